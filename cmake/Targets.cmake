@@ -1,0 +1,36 @@
+# Settings that every target of the project shares.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(TPUINFER_PLUGIN_DIR ${PROJECT_BINARY_DIR}/lib/gstreamer-1.0)
+set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1 -fno-omit-frame-pointer")
+
+find_program(TPUINFER_CCACHE ccache)
+if(TPUINFER_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${TPUINFER_CCACHE})
+endif()
+
+if(TPUINFER_SANITIZE)
+  add_compile_options(-fsanitize=${TPUINFER_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TPUINFER_SANITIZE})
+endif()
+
+# Gives TARGET the project's warnings and include root, and every .cpp file below the FOLDERS.
+function(tpuinfer_target target)
+  cmake_parse_arguments(ARG "" "" "FOLDERS" ${ARGN})
+  foreach(folder IN LISTS ARG_FOLDERS)
+    get_filename_component(folder ${folder} ABSOLUTE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  # Contraction is off so that floating-point results are the same on every processor.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    -Wno-psabi -ffp-contract=off $<$<BOOL:${TPUINFER_WERROR}>:-Werror>)
+endfunction()

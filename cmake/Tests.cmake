@@ -1,0 +1,45 @@
+# How tests are declared. Two labels choose what the sanitizer presets run: "threads" tests also
+# run under ThreadSanitizer, and "heavy" ones, which are slow or measure memory, under neither.
+
+set(TPUINFER_TEST_DIR ${PROJECT_BINARY_DIR}/test-bin)
+set(TPUINFER_TEST_MODELS ${PROJECT_BINARY_DIR}/test-models)
+get_filename_component(TPUINFER_DEFAULT_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus ABSOLUTE)
+
+# No test sees the user's model store or plugin registry.
+set(TPUINFER_TEST_ENVIRONMENT
+  TPUINFER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  TPUINFER_TEST_MODELS=${TPUINFER_TEST_MODELS}
+  TPUINFER_SANITIZE=${TPUINFER_SANITIZE}
+  XDG_DATA_HOME=${PROJECT_BINARY_DIR}/test-data-home
+  GST_PLUGIN_PATH=${TPUINFER_PLUGIN_DIR}
+  GST_REGISTRY=${PROJECT_BINARY_DIR}/test-registry.bin
+  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support
+  PYTHONDONTWRITEBYTECODE=1
+  LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/lsan.supp:print_suppressions=0
+  TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/tsan.supp:halt_on_error=1)
+
+function(tpuinfer_test_properties name labels)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${TPUINFER_TEST_ENVIRONMENT}" LABELS "${labels}" SKIP_RETURN_CODE 77)
+endfunction()
+
+# tpuinfer_gtest(NAME SOURCES ... [LINK ...] [LABELS ...]): one GoogleTest program.
+function(tpuinfer_gtest name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;LABELS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  tpuinfer_target(${name})
+  # Test code compiles in half the time unoptimised; the code under test keeps its own flags.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE tpu_test_support GTest::gtest_main ${ARG_LINK})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
+  add_dependencies(${name} tiny_models)
+  add_test(NAME ${name} COMMAND ${name})
+  tpuinfer_test_properties(${name} "${ARG_LABELS}")
+endfunction()
+
+# tpuinfer_pytest(NAME FILE [LABELS ...]): a unittest script that drives the built programs.
+function(tpuinfer_pytest name file)
+  cmake_parse_arguments(ARG "" "" "LABELS" ${ARGN})
+  add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file} -v)
+  tpuinfer_test_properties(${name} "${ARG_LABELS}")
+endfunction()

@@ -1,0 +1,1 @@
+# Links XNNPACK into tpu_driver where it is found.

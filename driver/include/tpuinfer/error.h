@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace tpu {
+
+enum class ErrorCode {
+  kNotFound,         // a file or catalogue entry does not exist
+  kIo,               // a file or socket could not be read or written
+  kBadModel,         // the file is not a model, or is damaged
+  kUnsupported,      // a sound model that needs something we cannot do
+  kInvalidArgument,  // a setting, tensor or other input is wrong
+  kDeviceAbsent,
+  kDeviceDenied,
+  kDeviceBusy,
+  kFirmware,     // the Coral needs firmware that is missing, or refused it
+  kDeviceFault,  // the Coral or its link failed while in use
+  kCancelled,
+};
+
+/// The one exception type of the project. Its text names the cause and, where there is one, the
+/// remedy, and is fit to show to a user.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ErrorCode code() const { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+/// Joins its arguments as a stream prints them, whatever the program's locale.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
+[[noreturn]] void fail(ErrorCode code, const Parts&... parts) {
+  throw Error(code, concat(parts...));
+}
+
+}  // namespace tpu

@@ -1,0 +1,39 @@
+// From the model and device settings that the elements and tpuctl share, to a running session.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tpuinfer/session.h"
+
+namespace tpu::store {
+
+struct ModelRequest {
+  /// A path or a catalogue name. Empty: the installed default detector.
+  std::string model;
+  std::vector<std::string> segments;  // the further files of a split model
+  std::filesystem::path firmware;     // empty: the installed image, checked by hash
+  /// Its bus, firmware and plain twin are filled in here. Warnings go to its on_warning.
+  SessionOptions session;
+};
+
+struct FoundModel {
+  ModelPtr model;
+  std::filesystem::path labels_file;  // the catalogue's for this model, if it has any
+};
+
+struct OpenModel {
+  std::unique_ptr<Session> session;
+  std::filesystem::path labels_file;
+};
+
+/// Loads the model and touches no device. Throws Error.
+FoundModel find_model(const ModelRequest& request);
+
+/// With no model named, backend auto and no Coral present, it takes the default detector's plain
+/// twin, with a warning. Throws Error.
+OpenModel open_model(const ModelRequest& request);
+
+}  // namespace tpu::store
