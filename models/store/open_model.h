@@ -22,6 +22,7 @@ struct ModelRequest {
 struct FoundModel {
   ModelPtr model;
   std::filesystem::path labels_file;  // the catalogue's for this model, if it has any
+  ModelPtr plain_twin;                // of a catalogue model, when the backend is kSim
 };
 
 struct OpenModel {

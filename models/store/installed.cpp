@@ -1,0 +1,92 @@
+#include "models/store/installed.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "tpuinfer/error.h"
+#include "tpuinfer/file.h"
+
+namespace tpu::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Empty if the variable is not set.
+fs::path path_from_environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+/// Empty for a user with no home, such as the service's.
+fs::path user_folder() {
+  // The XDG specification says to ignore a relative path.
+  if (const fs::path data = path_from_environment("XDG_DATA_HOME"); data.is_absolute()) {
+    return data / "tpuinfer";
+  }
+  const fs::path home = path_from_environment("HOME");
+  return home.empty() ? home : home / ".local/share/tpuinfer";
+}
+
+[[noreturn]] void explain_absence(const Entry& entry, const CatalogueFile& file) {
+  const std::string remedy = concat("run `tpuctl fetch ", entry.name, "`");
+  std::string searched;
+  for (const fs::path& folder : search_folders()) {
+    const fs::path path = folder / file.name();
+    std::error_code ignored;
+    if (fs::exists(path, ignored)) {
+      if (access(path.c_str(), R_OK) != 0) {
+        fail(ErrorCode::kIo, "this user may not read ", path.string(), "; run `chmod a+r` on it");
+      }
+      fail(ErrorCode::kBadModel, path.string(),
+           " is damaged: its SHA-256 is not the catalogue's; to replace it, ", remedy);
+    }
+    searched += (searched.empty() ? "" : ", ") + folder.string();
+  }
+  fail(ErrorCode::kNotFound, "'", entry.name, "' is not installed (no ", file.name(), " in ",
+       searched, "); ", remedy);
+}
+
+}  // namespace
+
+std::vector<fs::path> search_folders() {
+  if (fs::path only = path_from_environment("TPUINFER_STORE"); !only.empty()) return {only};
+  std::vector<fs::path> folders = {user_folder(), kSystemFolder, TPUINFER_PACKAGE_DATA};
+  std::erase(folders, fs::path());
+  return folders;
+}
+
+fs::path install_folder() {
+  const bool system = geteuid() == 0 && path_from_environment("TPUINFER_STORE").empty();
+  return system ? kSystemFolder : search_folders().front();
+}
+
+std::optional<Bytes> read_if_matching(const fs::path& path, const CatalogueFile& file) {
+  std::error_code error;
+  if (fs::file_size(path, error) != file.size || error) return std::nullopt;
+  try {
+    Bytes content = read_file(path, "file", file.size);
+    if (file.matches(content)) return content;
+  } catch (const Error&) {
+    // A copy that cannot be read is passed over, as a wrong one is.
+  }
+  return std::nullopt;
+}
+
+std::optional<InstalledFile> find_in(const std::vector<fs::path>& folders,
+                                     const CatalogueFile& file) {
+  for (const fs::path& folder : folders) {
+    const fs::path path = folder / file.name();
+    if (auto content = read_if_matching(path, file)) return {{path, std::move(*content)}};
+  }
+  return std::nullopt;
+}
+
+InstalledFile read_installed(const Entry& entry, Role role) {
+  const CatalogueFile& file = *entry.file(role);
+  auto found = find_in(search_folders(), file);
+  if (!found) explain_absence(entry, file);
+  return std::move(*found);
+}
+
+}  // namespace tpu::store
