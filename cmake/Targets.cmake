@@ -21,6 +21,11 @@ if(TPUINFER_SANITIZE)
   add_link_options(-fsanitize=${TPUINFER_SANITIZE})
 endif()
 
+# GCC 12 reports overlaps that cannot happen in "text" + std::string (GCC bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
+
 # Gives TARGET the project's warnings and include root, and every .cpp file below the FOLDERS.
 function(tpuinfer_target target)
   cmake_parse_arguments(ARG "" "" "FOLDERS" ${ARGN})

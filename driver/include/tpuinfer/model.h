@@ -52,6 +52,8 @@ class Model {
   static ModelPtr from_bytes(Bytes bytes, std::string name);
   /// The segments of a split model, in order, as one model. They connect by tensor name.
   static ModelPtr join(const std::vector<ModelPtr>& segments);
+  /// For the simulator: the file `packaged`, standing in for the plain model that it was made of.
+  static ModelPtr wrap(const ModelPtr& plain, Bytes packaged);
 
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
@@ -63,11 +65,11 @@ class Model {
   /// Empty unless the model was loaded from a file.
   const std::filesystem::path& path() const { return path_; }
   /// The whole file, with any archive at its end; of a joined model, the last segment's.
-  ByteView bytes() const {
-    return segments_.empty() ? ByteView(bytes_) : segments_.back()->bytes();
-  }
+  ByteView bytes() const;
   /// What a joined model was made of; otherwise empty.
   const std::vector<ModelPtr>& segments() const { return segments_; }
+  /// The plain model that the simulator packaged, with the same tensor indices; otherwise null.
+  const Model* wrapped() const { return wrapped_.get(); }
   /// Whether any operator runs on an Edge TPU.
   bool compiled() const;
   ChipTraffic chip_traffic() const;
@@ -81,6 +83,7 @@ class Model {
   Bytes bytes_;
   std::vector<Bytes> aligned_constants_;
   std::vector<ModelPtr> segments_;
+  ModelPtr wrapped_;
   Graph graph_;
   Metadata metadata_;
 };

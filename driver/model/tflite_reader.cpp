@@ -1,0 +1,198 @@
+#include "driver/model/tflite_reader.h"
+
+#include <tflite_generated.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/model/custom_options.h"
+#include "driver/model/graph_check.h"
+#include "driver/model/metadata_reader.h"
+#include "driver/model/operator_options.h"
+#include "driver/model/untrusted.h"
+#include "tpuinfer/limits.h"
+
+namespace tpu {
+namespace {
+
+namespace fb = schema::tflite;
+
+constexpr uint32_t kFormatVersion = 3;
+constexpr uint32_t kMaxEnds = 256;
+
+const fb::Model& verified_root(ByteView file) {
+  if (file.empty()) damaged("the file is empty");
+  if (file.size() < 8 || !fb::ModelBufferHasIdentifier(file.data())) {
+    const std::string_view start(reinterpret_cast<const char*>(file.data()),
+                                 std::min<size_t>(file.size(), 64));
+    if (start.starts_with("version https://git-lfs"))
+      fail(ErrorCode::kBadModel, "it is a Git LFS pointer, not a TensorFlow Lite model");
+    if (start.find("<!DOCTYPE") != start.npos || start.find("<html") != start.npos)
+      fail(ErrorCode::kBadModel, "it is a web page, not a TensorFlow Lite model");
+    fail(ErrorCode::kBadModel, "it is not a TensorFlow Lite model (.tflite)");
+  }
+  flatbuffers::Verifier verifier(file.data(), file.size());
+  if (!fb::VerifyModelBuffer(verifier)) damaged("the file is truncated or damaged");
+  const fb::Model& model = *fb::GetModel(file.data());
+  if (model.version() != kFormatVersion)
+    fail(ErrorCode::kUnsupported, "it is in version ", model.version(),
+         " of the .tflite format; export it in version ", kFormatVersion);
+  if (size_of(model.subgraphs()) == 0) damaged("it holds no graph");
+  return model;
+}
+
+bool fits(int64_t zero_point, DataType type) {
+  if (type == DataType::kUint8) return zero_point >= 0 && zero_point <= UINT8_MAX;
+  if (type == DataType::kInt8) return zero_point >= INT8_MIN && zero_point <= INT8_MAX;
+  return zero_point >= INT16_MIN && zero_point <= INT16_MAX;
+}
+
+class Reader {
+ public:
+  explicit Reader(ByteView file)
+      : file_(file),
+        model_(verified_root(file)),
+        subgraph_(*model_.subgraphs()->Get(0)),
+        budget_(file.size()) {}
+
+  TfliteContent read() {
+    if (size_of(subgraph_.tensors()) > limits::kTensors ||
+        size_of(subgraph_.operators()) > limits::kOperators ||
+        size_of(subgraph_.inputs()) > kMaxEnds || size_of(subgraph_.outputs()) > kMaxEnds)
+      fail(ErrorCode::kUnsupported, "it is past the limit of ", limits::kTensors, " tensors, ",
+           limits::kOperators, " operators, or ", kMaxEnds, " inputs or outputs");
+    Graph& graph = content_.graph;
+    for (uint32_t index = 0; index < size_of(subgraph_.tensors()); ++index)
+      graph.tensors.push_back(read_tensor(*subgraph_.tensors()->Get(index)));
+    graph.inputs = read_indices(subgraph_.inputs(), 0);
+    graph.outputs = read_indices(subgraph_.outputs(), 0);
+    for (uint32_t index = 0; index < size_of(subgraph_.operators()); ++index)
+      graph.operators.push_back(read_operator(*subgraph_.operators()->Get(index)));
+    check_graph(graph);
+    read_descriptions();
+    return std::move(content_);
+  }
+
+ private:
+  /// Very large models keep data behind the flatbuffer; an offset of 0 or 1 means that they do not.
+  ByteView inline_or_appended(const flatbuffers::Vector<uint8_t>* data, uint64_t offset,
+                              uint64_t size) const {
+    if (offset <= 1) return view_of(data);
+    if (offset > file_.size() || size > file_.size() - offset) damaged("the file is truncated");
+    return file_.subspan(static_cast<size_t>(offset), static_cast<size_t>(size));
+  }
+
+  ByteView buffer(uint32_t index) const {
+    if (index == 0) return {};
+    if (index >= size_of(model_.buffers()))
+      damaged("it refers to buffer ", index, ", which is missing");
+    const fb::Buffer& stored = *model_.buffers()->Get(index);
+    return inline_or_appended(stored.data(), stored.offset(), stored.size());
+  }
+
+  Tensor read_tensor(const fb::Tensor& stored) {
+    Tensor tensor{budget_.copy(stored.name()), static_cast<DataType>(stored.type()),
+                  budget_.copy(stored.shape())};
+    check_tensor(tensor);
+    if (stored.sparsity())
+      fail(ErrorCode::kUnsupported, "tensor ", describe(tensor),
+           " is sparse; export the model with dense weights");
+    if (stored.quantization()) read_quantization(*stored.quantization(), tensor);
+    tensor.data = buffer(stored.buffer());
+    if (!tensor.constant()) return tensor;
+    if (tensor.data.size() != tensor.bytes())
+      damaged("constant ", describe(tensor), " holds ", tensor.data.size(), " bytes");
+    if (reinterpret_cast<uintptr_t>(tensor.data.data()) % element_size(tensor.type) != 0) {
+      budget_.spend(tensor.data.size());
+      tensor.data = content_.aligned_constants.emplace_back(tensor.data.begin(), tensor.data.end());
+    }
+    return tensor;
+  }
+
+  void read_quantization(const fb::Quantization& stored, Tensor& tensor) {
+    if (tensor.type == DataType::kFloat32 || tensor.type == DataType::kFloat16) return;
+    std::vector<float> scales = budget_.copy(stored.scales());
+    // Converters write a lone scale of 0 for "not quantised".
+    if (scales.empty() || (scales.size() == 1 && scales[0] == 0)) return;
+    std::vector<int64_t> zero_points = budget_.copy(stored.zero_points());
+    if (zero_points.size() <= 1)
+      zero_points.resize(scales.size(), zero_points.empty() ? 0 : zero_points[0]);
+    // Old converters give a bias the axis of its weights.
+    const int axis = scales.size() == 1 || tensor.shape.size() == 1 ? 0 : stored.axis();
+    const bool along_axis = axis >= 0 && static_cast<size_t>(axis) < tensor.shape.size() &&
+                            static_cast<size_t>(tensor.shape[axis]) == scales.size();
+    if (zero_points.size() != scales.size() || (scales.size() > 1 && !along_axis) ||
+        !std::ranges::all_of(scales,
+                             [](float scale) { return std::isfinite(scale) && scale > 0; }) ||
+        !std::ranges::all_of(zero_points, [&](int64_t zero) { return fits(zero, tensor.type); }))
+      damaged("tensor ", describe(tensor), " has an impossible quantisation");
+    tensor.quantization = {std::move(scales), {zero_points.begin(), zero_points.end()}, axis};
+  }
+
+  std::vector<int> read_indices(const flatbuffers::Vector<int32_t>* stored, int lowest) {
+    std::vector<int> indices = budget_.copy(stored);
+    for (const int index : indices)
+      if (index < lowest || index >= static_cast<int>(content_.graph.tensors.size()))
+        damaged("it refers to tensor ", index, ", which is missing");
+    return indices;
+  }
+
+  Operator read_operator(const fb::Operator& stored) {
+    if (stored.code_index() >= size_of(model_.codes())) damaged("an operator has no code");
+    const fb::OperatorCode& code = *model_.codes()->Get(stored.code_index());
+    Operator op{static_cast<OpCode>(std::max<int32_t>(code.short_code(), code.code())),
+                read_indices(stored.inputs(), kNoTensor), read_indices(stored.outputs(), 0)};
+    if (op.code != OpCode::kCustom) {
+      op.options =
+          read_options(op.code, stored.options_type(),
+                       reinterpret_cast<const flatbuffers::Table*>(stored.options()), file_);
+      return op;
+    }
+    op.custom_code = budget_.copy(code.custom_code());
+    read_custom_options(inline_or_appended(stored.custom_options(), stored.large_options_offset(),
+                                           stored.large_options_size()),
+                        op, budget_);
+    set_custom_output_shapes(content_.graph, op);
+    return op;
+  }
+
+  void read_signature_names(const flatbuffers::Vector<flatbuffers::Offset<fb::NamedTensor>>* names,
+                            const std::vector<int>& tensors,
+                            std::vector<TensorMetadata>& described) {
+    for (uint32_t index = 0; index < size_of(names); ++index) {
+      const auto found = std::ranges::find(tensors, static_cast<int>(names->Get(index)->tensor()));
+      if (found != tensors.end())
+        described[found - tensors.begin()].signature_name = budget_.copy(names->Get(index)->name());
+    }
+  }
+
+  void read_descriptions() {
+    const Graph& graph = content_.graph;
+    Metadata& metadata = content_.metadata;
+    metadata.inputs.resize(graph.inputs.size());
+    metadata.outputs.resize(graph.outputs.size());
+    for (uint32_t index = 0; index < size_of(model_.metadata()); ++index) {
+      const fb::NamedBuffer& entry = *model_.metadata()->Get(index);
+      if (flatbuffers::GetStringView(entry.name()) != "TFLITE_METADATA") continue;
+      // The Edge TPU compiler may keep the entry and drop its buffer.
+      if (entry.buffer() < size_of(model_.buffers()))
+        read_metadata(buffer(entry.buffer()), metadata, budget_);
+      break;
+    }
+    if (size_of(model_.signatures()) == 0 || model_.signatures()->Get(0)->subgraph() != 0) return;
+    read_signature_names(model_.signatures()->Get(0)->inputs(), graph.inputs, metadata.inputs);
+    read_signature_names(model_.signatures()->Get(0)->outputs(), graph.outputs, metadata.outputs);
+  }
+
+  ByteView file_;
+  const fb::Model& model_;
+  const fb::Subgraph& subgraph_;
+  CopyBudget budget_;
+  TfliteContent content_;
+};
+
+}  // namespace
+
+TfliteContent read_tflite(ByteView file) { return Reader(file).read(); }
+
+}  // namespace tpu
