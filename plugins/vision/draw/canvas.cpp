@@ -1,0 +1,134 @@
+#include "plugins/vision/draw/canvas.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace tpu::vision {
+namespace {
+
+// Below this many bytes, a call of memset costs more than it saves.
+constexpr int kShortRun = 12;
+
+uint8_t to_byte(double value) { return std::clamp<long>(std::lround(value), 0, 255); }
+
+void fill_channel(const Frame& frame, const Channel& channel, const Rect& rect, uint8_t value) {
+  const int columns = ((rect.right - 1) >> channel.shift_x) - (rect.left >> channel.shift_x) + 1;
+  const int rows = ((rect.bottom - 1) >> channel.shift_y) - (rect.top >> channel.shift_y) + 1;
+  const int step = channel.step;
+  const ptrdiff_t stride = frame.strides[channel.plane];
+  uint8_t* const corner = channel.row(frame, rect.top) + channel.column(rect.left);
+  if (columns < kShortRun && rows > columns) {
+    for (int x = 0; x < columns; ++x) {
+      for (int y = 0; y < rows; ++y) corner[y * stride + x * step] = value;
+    }
+    return;
+  }
+  for (int y = 0; y < rows; ++y) {
+    uint8_t* const row = corner + y * stride;
+    if (step == 1) {
+      std::memset(row, value, columns);
+    } else {
+#pragma GCC unroll 4
+      for (int x = 0; x < columns; ++x) row[x * step] = value;
+    }
+  }
+}
+
+}  // namespace
+
+Ink make_ink(Rgb color, const FrameFormat& format) {
+  const ColorModel model = layout_of(format.pixels).model;
+  if (model == ColorModel::kRgb) return {color.green, color.blue, color.red};
+  const YuvEncoding yuv(format);
+  const double luma = yuv.red * color.red + yuv.green * color.green + yuv.blue * color.blue;
+  if (model == ColorModel::kGray) return {to_byte(luma)};
+  return {to_byte(yuv.black + luma * yuv.luma_span),
+          to_byte(128 + (color.blue - luma) / (2 * (1 - yuv.blue)) * yuv.chroma_span),
+          to_byte(128 + (color.red - luma) / (2 * (1 - yuv.red)) * yuv.chroma_span)};
+}
+
+Shades make_shades(Rgb plate, Rgb text, const FrameFormat& format) {
+  const Ink from = make_ink(plate, format), to = make_ink(text, format);
+  Shades shades;
+  for (int level = 0; level < Dot::kLevels; ++level) {
+    for (size_t c = 0; c < from.size(); ++c) {
+      shades[level][c] = from[c] + (to[c] - from[c]) * level / (Dot::kLevels - 1);
+    }
+  }
+  return shades;
+}
+
+Canvas Canvas::without_chroma() const {
+  Canvas canvas = *this;
+  if (layout_.model == ColorModel::kYuv) canvas.channels_ = 1;
+  return canvas;
+}
+
+void Canvas::fill(Rect rect, const Ink& ink) const {
+  rect = {std::max(rect.left, 0), std::max(rect.top, 0), std::min(rect.right, frame_.format.width),
+          std::min(rect.bottom, frame_.format.height)};
+  if (rect.width() <= 0 || rect.height() <= 0) return;
+  for (int c = 0; c < channels_; ++c) {
+    fill_channel(frame_, layout_.channels[c], rect, ink[c]);
+  }
+}
+
+void Canvas::outline(const Rect& rect, int thickness, const Ink& ink) const {
+  if (std::min(rect.width(), rect.height()) <= 2 * thickness) return fill(rect, ink);
+  const int top = rect.top + thickness, bottom = rect.bottom - thickness;
+  fill({rect.left, rect.top, rect.right, top}, ink);
+  fill({rect.left, top, rect.left + thickness, bottom}, ink);
+  fill({rect.right - thickness, top, rect.right, bottom}, ink);
+  fill({rect.left, bottom, rect.right, rect.bottom}, ink);
+}
+
+// One rectangle for each run of pixels along the longer axis.
+void Canvas::line(Point from, Point to, int thickness, const Ink& ink) const {
+  const bool steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
+  if (steep) {
+    std::swap(from.x, from.y);
+    std::swap(to.x, to.y);
+  }
+  if (from.x > to.x) std::swap(from, to);
+  const int length = to.x - from.x, rise = std::abs(to.y - from.y);
+  const int direction = to.y < from.y ? -1 : 1;
+  const int breadth = thickness + (2 * rise > length ? (thickness + 1) / 3 : 0);
+  int run_start = from.x, edge = from.y - breadth / 2, error = length / 2;
+  for (int x = from.x; x <= to.x; ++x) {
+    error -= rise;
+    if (error >= 0 && x < to.x) continue;
+    fill(steep ? Rect{edge, run_start, edge + breadth, x + 1}
+               : Rect{run_start, edge, x + 1, edge + breadth},
+         ink);
+    error += length;
+    edge += direction;
+    run_start = x + 1;
+  }
+}
+
+void Canvas::disc(Point centre, int radius, const Ink& ink) const {
+  int reach = radius;
+  for (int row = 0; row < radius; ++row) {
+    while (reach * (reach - 1) + row * (row + 1) >= radius * radius) --reach;
+    fill({centre.x - reach, centre.y + row, centre.x + reach, centre.y + row + 1}, ink);
+    fill({centre.x - reach, centre.y - row - 1, centre.x + reach, centre.y - row}, ink);
+  }
+}
+
+void Canvas::stamp(Point origin, std::span<const Dot> dots, const Shades& shades) const {
+  const unsigned width = frame_.format.width, height = frame_.format.height;
+  const ptrdiff_t stride = frame_.strides[0];
+  for (int c = 0; c < without_chroma().channels_; ++c) {
+    uint8_t* const samples = layout_.channels[c].row(frame_, 0);
+    const int step = layout_.channels[c].step;
+    for (const Dot dot : dots) {
+      const int x = origin.x + dot.x, y = origin.y + dot.y;
+      if (static_cast<unsigned>(x) < width && static_cast<unsigned>(y) < height) {
+        samples[y * stride + x * step] = shades[dot.level][c];
+      }
+    }
+  }
+}
+
+}  // namespace tpu::vision

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "plugins/vision/draw/font.h"
+
+namespace tpu::vision {
+
+/// A few words and numbers, joined without allocating. What does not fit is left off.
+class ShortText {
+ public:
+  ShortText& operator<<(std::string_view text);
+  ShortText& operator<<(int number);
+  std::string_view view() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::array<char, 32> bytes_{};
+  size_t size_ = 0;
+};
+
+/// One line of text on a plate.
+class Caption {
+ public:
+  Caption() = default;
+  /// `text`, which is borrowed, is cut short where the whole would be wider than `max_width`.
+  Caption(Font& font, std::string_view text, const ShortText& suffix, int max_width);
+
+  bool is_cut() const { return cut_; }
+  /// Even, as is the height.
+  int width() const { return width_; }
+  int height() const { return font_->height(); }
+  Rect plate(Point corner) const {
+    return {corner.x, corner.y, corner.x + width(), corner.y + height()};
+  }
+  void draw(const Canvas& canvas, Point corner, const Shades& shades) const;
+
+ private:
+  int padding() const { return height() / 5; }
+
+  Font* font_ = nullptr;
+  std::string_view text_;
+  ShortText suffix_;
+  bool cut_ = false;
+  int width_ = 0;
+};
+
+}  // namespace tpu::vision

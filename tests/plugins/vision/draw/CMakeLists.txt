@@ -1,0 +1,1 @@
+tpuinfer_gtest(overlay_test SOURCES overlay_test.cpp LINK tpu_test_pictures tpu_test_allocations)
