@@ -1,0 +1,268 @@
+// Operators on pairs of elements, with broadcasting: arithmetic, comparisons and PRELU.
+#include <compare>
+#include <cstring>
+
+#include "driver/cpu/arithmetic.h"
+#include "driver/cpu/kernels.h"
+#include "driver/cpu/vectorised.h"
+#include "driver/cpu/walk.h"
+
+namespace tpu::cpu {
+namespace {
+
+using enum DataType;
+using enum OpCode;
+
+/// Combines `count` consecutive elements of each input.
+using Row = std::function<void(const uint8_t* a, const uint8_t* b, uint8_t* to, size_t count)>;
+
+template <class In, class Out = In, class Combine>
+auto row_of(Combine combine) {
+  return [combine](const uint8_t* a, const uint8_t* b, uint8_t* to, size_t count) {
+    const Combine local = combine;  // a store to bytes could otherwise change its captures
+    const auto *first = reinterpret_cast<const In*>(a), *second = reinterpret_cast<const In*>(b);
+    auto* __restrict result = reinterpret_cast<Out*>(to);
+    for (size_t i = 0; i < count; ++i) result[i] = static_cast<Out>(local(first[i], second[i]));
+  };
+}
+
+using RealFunction = float (*)(float, float);
+
+RealFunction real_function(OpCode code) {
+  switch (code) {
+    case kDiv:
+      return [](float a, float b) { return a / b; };
+    case kMaximum:
+      return [](float a, float b) { return a > b ? a : b; };
+    case kMinimum:
+      return [](float a, float b) { return a < b ? a : b; };
+    case kPow:
+      return [](float a, float b) { return std::pow(a, b); };
+    case kFloorDiv:
+      return [](float a, float b) { return static_cast<float>(std::floor(double{a} / b)); };
+    case kFloorMod:
+      return [](float a, float b) {
+        const float rest = std::fmod(a, b);
+        return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+      };
+    case kSquaredDifference:
+      return [](float a, float b) { return (a - b) * (a - b); };
+    default:
+      return [](float value, float slope) { return value >= 0 ? value : value * slope; };
+  }
+}
+
+Row float_row(OpCode code, Bounds bounds) {
+  if (code == kAdd) return row_of<float>([=](float a, float b) { return bounds(a + b); });
+  if (code == kSub) return row_of<float>([=](float a, float b) { return bounds(a - b); });
+  if (code == kMul) return row_of<float>([=](float a, float b) { return bounds(a * b); });
+  return row_of<float>([=, f = real_function(code)](float a, float b) { return bounds(f(a, b)); });
+}
+
+/// Division by zero gives zero.
+int64_t quotient(int64_t a, int64_t b) { return b == 0 ? 0 : b == -1 ? -a : a / b; }
+
+int64_t floor_quotient(int64_t a, int64_t b) {
+  const int64_t truncated = quotient(a, b);
+  return truncated - (b != 0 && truncated * b != a && (a < 0) != (b < 0));
+}
+
+int64_t power(int64_t base, int64_t exponent) {
+  int64_t result = exponent < 0 ? 0 : 1;
+  for (; exponent > 0; exponent >>= 1, base *= base)
+    if (exponent & 1) result *= base;
+  return result;
+}
+
+int64_t combine_integers(OpCode code, int64_t a, int64_t b) {
+  switch (code) {
+    case kAdd:
+      return a + b;
+    case kSub:
+      return a - b;
+    case kMul:
+      return a * b;
+    case kDiv:
+      return quotient(a, b);
+    case kMaximum:
+      return std::max(a, b);
+    case kMinimum:
+      return std::min(a, b);
+    case kPow:
+      return power(a, b);
+    case kFloorDiv:
+      return floor_quotient(a, b);
+    case kFloorMod:
+      return b == 0 ? 0 : a - floor_quotient(a, b) * b;
+    default:
+      return (a - b) * (a - b);
+  }
+}
+
+template <class T>
+Row integer_row(OpCode code, Bounds bounds) {
+  const int64_t low = std::isinf(bounds.low) ? INT64_MIN : static_cast<int64_t>(bounds.low);
+  const int64_t high = std::isinf(bounds.high) ? INT64_MAX : static_cast<int64_t>(bounds.high);
+  return row_of<T>([=](T a, T b) { return std::clamp(combine_integers(code, a, b), low, high); });
+}
+
+/// Both inputs are brought to one fine scale, and their sum to the output's.
+Row exact_sum_row(ByteReader a, ByteReader b, int32_t sign, Quantizer out) {
+  constexpr int kHeadroom = 20;
+  const double common = 2.0 * std::max(a.scale, b.scale);
+  const Multiplier first(a.scale / common), second(b.scale / common);
+  const Multiplier last(common / (static_cast<double>(1 << kHeadroom) * out.scale));
+  return vectorised(row_of<uint8_t>([=](uint8_t x, uint8_t y) {
+    return out.from_centred(
+        last(first(a.centred(x) << kHeadroom) + sign * second(b.centred(y) << kHeadroom)));
+  }));
+}
+
+/// One rounding in place of six. Empty if the scales lie too far apart for 32 bits.
+Row fast_sum_row(ByteReader a, ByteReader b, int32_t sign, Quantizer out) {
+  constexpr int kBits = 16;
+  constexpr float kOne = 1 << kBits, kLargestRatio = 32;
+  if (std::max(a.scale, b.scale) / out.scale > kLargestRatio) return {};
+  const auto first = static_cast<int32_t>(std::lround(a.scale / out.scale * kOne));
+  const auto second = static_cast<int32_t>(std::lround(b.scale / out.scale * kOne)) * sign;
+  const int32_t offset =
+      (out.zero << kBits) + (1 << (kBits - 1)) - a.zero * first - b.zero * second;
+  return vectorised(row_of<uint8_t>([=](uint8_t x, uint8_t y) {
+    return out.clamp((a.level(x) * first + b.level(y) * second + offset) >> kBits);
+  }));
+}
+
+Row byte_row(const Node& node, Bounds bounds) {
+  const ByteReader a(node.input(0)), b(node.input(1));
+  const Quantizer out(node.output(), bounds);
+  const OpCode code = node.code();
+  if (code == kAdd || code == kSub) {
+    const int32_t sign = code == kAdd ? 1 : -1;
+    const Row fast = node.fast() ? fast_sum_row(a, b, sign, out) : Row();
+    return fast ? fast : exact_sum_row(a, b, sign, out);
+  }
+  const Multiplier product(a.scale * b.scale / out.scale);
+  if (code == kMul)
+    return vectorised(row_of<uint8_t>([=](uint8_t x, uint8_t y) {
+      return out.from_centred(product(a.centred(x) * b.centred(y)));
+    }));
+  if (code == kPrelu)
+    return row_of<uint8_t>([=, same = Multiplier(a.scale / out.scale)](uint8_t x, uint8_t y) {
+      const int32_t value = a.centred(x);
+      return out.from_centred(value >= 0 ? same(value) : product(value * b.centred(y)));
+    });
+  return row_of<uint8_t>([=, f = real_function(code)](uint8_t x, uint8_t y) {
+    return out.from_real(f(a.real(x), b.real(y)));
+  });
+}
+
+bool holds(OpCode code, std::partial_ordering order) {
+  switch (code) {
+    case kLess:
+      return std::is_lt(order);
+    case kLessEqual:
+      return std::is_lteq(order);
+    case kGreater:
+      return std::is_gt(order);
+    case kGreaterEqual:
+      return std::is_gteq(order);
+    default:
+      return std::is_eq(order) == (code == kEqual);
+  }
+}
+
+template <class T>
+Row comparison_row(OpCode code) {
+  return row_of<T, uint8_t>([=](T a, T b) { return holds(code, a <=> b); });
+}
+
+/// An input along the innermost axis. One that stands still there is spread into a buffer.
+class RowSource {
+ public:
+  RowSource(const Node& node, const Operand& operand, size_t length, bool moves)
+      : data_(operand.read()),
+        size_(element_size(operand.type)),
+        bytes_(length * size_),
+        spread_(moves ? nullptr : node.allocate<uint8_t>(bytes_)) {}
+
+  const uint8_t* at(ptrdiff_t offset) const {
+    const uint8_t* first = data_ + offset * size_;
+    if (!spread_) return first;
+    if (size_ == 1) return static_cast<uint8_t*>(std::memset(spread_, *first, bytes_));
+    std::memcpy(spread_, first, size_);
+    for (size_t done = size_; done < bytes_; done *= 2)
+      std::memcpy(spread_ + done, spread_, std::min(done, bytes_ - done));
+    return spread_;
+  }
+
+ private:
+  const uint8_t* data_;
+  size_t size_, bytes_;
+  uint8_t* spread_;
+};
+
+Step over_rows(const Node& node, Row row) {
+  Axes axes = broadcast(node, {&node.input(0), &node.input(1)});
+  const Axis inner = take_innermost(axes);
+  const RowSource a(node, node.input(0), inner.extent, inner.strides[0] != 0);
+  const RowSource b(node, node.input(1), inner.extent, inner.strides[1] != 0);
+  const size_t row_bytes = inner.extent * element_size(node.output().type);
+  return [=, row = std::move(row), output = node.output().write()] {
+    uint8_t* to = output;
+    walk(axes, [&](const Axis::Offsets& at) {
+      row(a.at(at[0]), b.at(at[1]), to, inner.extent);
+      to += row_bytes;
+    });
+  };
+}
+
+}  // namespace
+
+Step prepare_binary(const Node& node) {
+  const Operand& input = node.input();
+  node.expect_type(input, {kUint8, kInt8, kFloat32, kInt32, kInt64});
+  if (node.code() == kPrelu) node.expect_real(input);
+  node.expect_same_type(node.input(1), input);
+  node.expect_same_type(node.output(), input);
+  const Bounds bounds = activation_bounds(node);
+  if (input.is_byte()) return over_rows(node, byte_row(node, bounds));
+  if (input.type == kFloat32) return over_rows(node, float_row(node.code(), bounds));
+  return over_rows(node, input.type == kInt32 ? integer_row<int32_t>(node.code(), bounds)
+                                              : integer_row<int64_t>(node.code(), bounds));
+}
+
+Step prepare_comparison(const Node& node) {
+  const Operand& input = node.input();
+  const OpCode code = node.code();
+  node.expect_type(input, {kUint8, kInt8, kFloat32, kInt32, kInt64, kBool});
+  node.expect_same_type(node.input(1), input);
+  node.expect_type(node.output(), {kBool});
+  if (input.type == kFloat32) return over_rows(node, comparison_row<float>(code));
+  if (input.type == kInt32) return over_rows(node, comparison_row<int32_t>(code));
+  if (input.type == kInt64) return over_rows(node, comparison_row<int64_t>(code));
+  const ByteReader a(input), b(node.input(1));
+  return over_rows(node, row_of<uint8_t>([=](uint8_t x, uint8_t y) {
+                     return holds(code, a.real(x) <=> b.real(y));
+                   }));
+}
+
+Step prepare_select(const Node& node) {
+  Operand condition = node.input(0);
+  const Operand &yes = node.input(1), &no = node.input(2), &output = node.output();
+  node.expect_type(condition, {kBool});
+  node.expect_same_encoding(yes, output);
+  node.expect_same_encoding(no, output);
+  // The older operator lines a vector of conditions up with the first axis, not the last.
+  if (node.code() == kSelect && condition.rank() == 1 && yes.rank() > 1)
+    condition.shape.resize(yes.rank(), 1);
+  return [axes = broadcast(node, {&condition, &yes, &no}), size = element_size(output.type),
+          flags = condition.read(), a = yes.read(), b = no.read(), first = output.write()] {
+    uint8_t* to = first;
+    walk(axes, [&](const Axis::Offsets& at) {
+      std::memcpy(to, flags[at[0]] ? a + at[1] * size : b + at[2] * size, size);
+      to += size;
+    });
+  };
+}
+
+}  // namespace tpu::cpu

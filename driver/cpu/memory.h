@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tpuinfer/tensor.h"
+
+namespace tpu::cpu {
+
+/// Owns an executor's buffers, and keeps their sum within limits::kWorkingBytes.
+class Memory {
+ public:
+  static constexpr size_t kAlignment = 64;
+
+  /// Counts bytes that another holds. `user` names who needs them, if they are too many.
+  void charge(uint64_t bytes, const std::string& user);
+  bool affords(uint64_t bytes) const;
+  /// Zeroed and aligned. Vector code may read up to kAlignment bytes past the end.
+  uint8_t* allocate(uint64_t bytes, const std::string& user);
+
+ private:
+  std::vector<Bytes> blocks_;
+  uint64_t used_ = 0;
+};
+
+/// A buffer that is in use from one step to another, both included.
+struct Lifetime {
+  size_t first = 0, last = 0;
+  uint64_t bytes = 0;
+  uint64_t offset = 0;
+};
+
+/// Sets the offsets so that buffers in use together lie apart. Returns the size of the arena.
+uint64_t place(std::span<Lifetime> buffers);
+
+}  // namespace tpu::cpu

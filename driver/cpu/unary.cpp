@@ -1,0 +1,105 @@
+// Functions of one element. On bytes each is a table that is made at load.
+#include "driver/cpu/arithmetic.h"
+#include "driver/cpu/kernels.h"
+#include "driver/cpu/table.h"
+
+namespace tpu::cpu {
+namespace {
+
+using enum DataType;
+using enum OpCode;
+
+using RealFunction = float (*)(float value, float alpha);
+
+RealFunction real_function(OpCode code) {
+  switch (code) {
+    case kLogistic:
+      return [](float x, float) { return 1 / (1 + std::exp(-x)); };
+    case kTanh:
+      return [](float x, float) { return std::tanh(x); };
+    case kRelu:
+      return [](float x, float) { return std::max(x, 0.0F); };
+    case kRelu6:
+      return [](float x, float) { return Bounds{0, 6}(x); };
+    case kReluN1To1:
+      return [](float x, float) { return Bounds{-1, 1}(x); };
+    case kLeakyRelu:
+      return [](float x, float alpha) { return x > 0 ? x : x * alpha; };
+    case kHardSwish:
+      return [](float x, float) { return x * Bounds{0, 6}(x + 3) / 6; };
+    case kExp:
+      return [](float x, float) { return std::exp(x); };
+    case kLog:
+      return [](float x, float) { return std::log(x); };
+    case kSqrt:
+      return [](float x, float) { return std::sqrt(x); };
+    case kRsqrt:
+      return [](float x, float) { return 1 / std::sqrt(x); };
+    case kSquare:
+      return [](float x, float) { return x * x; };
+    case kAbs:
+      return [](float x, float) { return std::abs(x); };
+    case kFloor:
+      return [](float x, float) { return std::floor(x); };
+    case kRound:
+      return [](float x, float) { return std::nearbyint(x); };
+    default:
+      return [](float x, float) { return -x; };
+  }
+}
+
+/// The RELUs, which TensorFlow Lite computes in fixed point.
+ByteTable rectifier_table(ByteReader in, Quantizer out, float negative_slope) {
+  const Multiplier above(in.scale / out.scale), below(in.scale * negative_slope / out.scale);
+  return tabulate([&](uint8_t stored) {
+    const int32_t value = in.centred(stored);
+    return out.from_centred(value >= 0 ? above(value) : below(value));
+  });
+}
+
+ByteTable byte_table(const Node& node) {
+  const ByteReader in(node.input());
+  const Operand& output = node.output();
+  const RealFunction function = real_function(node.code());
+  const OpCode code = node.code();
+  if (code == kLeakyRelu) return rectifier_table(in, Quantizer(output), node.options().alpha);
+  if (code == kRelu || code == kRelu6 || code == kReluN1To1)
+    return rectifier_table(in, Quantizer(output, {function(-INFINITY, 0), function(INFINITY, 0)}),
+                           1);
+  const Quantizer out(output);
+  return tabulate([&](uint8_t stored) {
+    return out.from_steps(function(in.real(stored), 0) * (1 / out.scale));
+  });
+}
+
+template <class T, class Function>
+Step map_elements(const Node& node, Function function) {
+  return [function, from = node.input().read<T>(), count = node.input().elements(),
+          to = node.output().write<T>()] { std::transform(from, from + count, to, function); };
+}
+
+template <class T>
+Step map_integers(const Node& node) {
+  return map_elements<T>(node, [code = node.code()](T x) {
+    return code == kSquare ? x * x : code == kNeg || x < 0 ? -x : x;
+  });
+}
+
+}  // namespace
+
+Step prepare_unary(const Node& node) {
+  const Operand& input = node.input();
+  const OpCode code = node.code();
+  node.expect_same_type(node.output(), input);
+  node.expect_shape(node.output(), input.shape);
+  if (code == kNeg || code == kAbs || code == kSquare) {
+    if (input.type == kInt32) return map_integers<int32_t>(node);
+    if (input.type == kInt64) return map_integers<int64_t>(node);
+  }
+  node.expect_real(input);
+  if (input.is_byte()) return table_step(node, byte_table(node));
+  return map_elements<float>(node, [function = real_function(code), alpha = node.options().alpha](
+                                       float x) { return function(x, alpha); });
+}
+
+}  // namespace tpu::cpu
