@@ -1,0 +1,107 @@
+// SSD, MobileDet and EfficientDet-Lite, which end in a list of boxes, classes and scores.
+#include <algorithm>
+
+#include "plugins/vision/decode/decoder.h"
+#include "plugins/vision/decode/objects.h"
+#include "plugins/vision/decode/values.h"
+
+namespace tpu::vision {
+namespace {
+
+struct SsdOutputs {
+  int boxes, classes, scores, count;
+  const Operator* post_process = nullptr;  // if it can be seen
+};
+
+/// A count among the operator's options, which are as the file has them.
+int count_option(const Operator& op, std::string_view name) {
+  const auto option = op.custom_options.find(name);
+  if (option == op.custom_options.end()) return 0;
+  return to_class(static_cast<float>(option->second)).value_or(0);
+}
+
+class SsdDecoder final : public Decoder {
+ public:
+  SsdDecoder(const Graph& graph, const SsdOutputs& tensors) : graph_(graph), tensors_(tensors) {
+    if (tensors.post_process) {
+      rows_per_box_ = std::max(1, count_option(*tensors.post_process, "max_classes_per_detection"));
+    }
+  }
+
+  void decode(Outputs& outputs, const Placement& placement, const DecodeSettings& settings,
+              Result& result) override {
+    ObjectList objects(placement, settings, result);
+    const Values boxes(graph_, tensors_.boxes, outputs), classes(graph_, tensors_.classes, outputs);
+    const Values scores(graph_, tensors_.scores, outputs), count(graph_, tensors_.count, outputs);
+    const size_t filled = static_cast<size_t>(to_class(count[0]).value_or(0)) * rows_per_box_;
+    rows_.clear();
+    for (size_t i = 0; i < std::min({filled, boxes.size() / 4, classes.size(), scores.size()});
+         ++i) {
+      if (scores[i] >= objects.floor()) rows_.emplace_back(-scores[i], i);
+    }
+    std::sort(rows_.begin(), rows_.end());
+    for (const auto& [negated_score, i] : rows_) {
+      if (const std::optional<int> class_id = to_class(classes[i])) {
+        objects.add(*class_id, -negated_score,
+                    {boxes[4 * i + 1], boxes[4 * i], boxes[4 * i + 3], boxes[4 * i + 2]});
+      }
+    }
+  }
+
+ private:
+  const Graph& graph_;
+  SsdOutputs tensors_;
+  size_t rows_per_box_ = 1;
+  std::vector<std::pair<float, size_t>> rows_;
+};
+
+/// The operator's own order never changes, in whatever order the graph lists its outputs.
+std::optional<SsdOutputs> outputs_of_operator(const Graph& graph) {
+  for (const Operator& op : graph.operators) {
+    if (!op.is_custom(kDetectionPostProcessOp) || op.outputs.size() != 4) continue;
+    const std::vector<int> found = graph_outputs_from(graph, op);
+    if (found.size() == 4) return SsdOutputs{found[0], found[1], found[2], found[3], &op};
+  }
+  return std::nullopt;
+}
+
+/// For a model that does its suppression with other operators: TensorFlow 1's order, or 2's.
+std::optional<SsdOutputs> outputs_by_shape(const Graph& graph) {
+  const std::vector<int>& out = graph.outputs;
+  if (out.size() != 4) return std::nullopt;
+  for (const SsdOutputs& order :
+       {SsdOutputs{out[0], out[1], out[2], out[3]}, SsdOutputs{out[1], out[3], out[0], out[2]}}) {
+    const Tensor& boxes = graph.tensors[order.boxes];
+    const Tensor& scores = graph.tensors[order.scores];
+    if (boxes.shape.size() == 3 && boxes.shape[2] == 4 && holds_reals(boxes) &&
+        holds_reals(scores) && scores.elements() * 4 == boxes.elements() &&
+        graph.tensors[order.classes].shape == scores.shape &&
+        graph.tensors[order.count].elements() == 1) {
+      return order;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Reading read_ssd(const Evidence& evidence) {
+  if (!evidence.allows(Task::kDetect)) return {};
+  const Graph& graph = evidence.graph;
+  std::optional<SsdOutputs> tensors = outputs_of_operator(graph);
+  if (!tensors) tensors = outputs_by_shape(graph);
+  if (!tensors) return {};
+
+  const int classes =
+      tensors->post_process ? count_option(*tensors->post_process, "num_classes") : 0;
+  return {.decoder = std::make_unique<SsdDecoder>(graph, *tensors),
+          .task = Task::kDetect,
+          .family = "SSD",
+          .output = concat(classes ? count_classes(classes) + "; " : "",
+                           "boxes after the model's own suppression, in TensorFlow ",
+                           tensors->boxes == graph.outputs[0] ? 1 : 2, " order"),
+          .classes = classes,
+          .trained_range = InputRange::kMinusOneToOne};
+}
+
+}  // namespace tpu::vision

@@ -1,0 +1,105 @@
+#include "plugins/vision/decode/values.h"
+
+#include <algorithm>
+
+#include "plugins/vision/labels/label_file.h"
+#include "tpuinfer/error.h"
+
+namespace tpu::vision {
+namespace {
+
+bool keeps_values(const Operator& op) {
+  switch (op.code) {
+    case OpCode::kQuantize:
+    case OpCode::kDequantize:
+    case OpCode::kCast:
+    case OpCode::kReshape:
+    case OpCode::kSqueeze:
+    case OpCode::kExpandDims:
+    case OpCode::kTranspose:
+      return !op.inputs.empty() && op.inputs[0] != kNoTensor;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+Values::Values(const Tensor& tensor, ByteView bytes)
+    : bytes_(bytes),
+      size_(bytes.size() / element_size(tensor.type)),
+      type_(tensor.type),
+      scale_(tensor.scale()),
+      zero_point_(static_cast<float>(tensor.zero_point())) {
+  if (bytes.size() < tensor.bytes()) {
+    fail(ErrorCode::kBadModel, "the model gave only ", bytes.size(), " bytes for ",
+         describe(tensor));
+  }
+}
+
+bool is_8_bit(const Tensor& tensor) {
+  return tensor.type == DataType::kUint8 || tensor.type == DataType::kInt8;
+}
+
+bool holds_reals(const Tensor& tensor) {
+  if (tensor.type == DataType::kFloat32) return true;
+  return tensor.quantization.scales.size() == 1 && range_of(tensor);
+}
+
+std::optional<Range> range_of(const Tensor& tensor) {
+  const auto between = [&](int low, int high) {
+    return Range{tensor.scale() * static_cast<float>(low - tensor.zero_point()),
+                 tensor.scale() * static_cast<float>(high - tensor.zero_point())};
+  };
+  switch (tensor.type) {
+    case DataType::kUint8:
+      return between(0, UINT8_MAX);
+    case DataType::kInt8:
+      return between(INT8_MIN, INT8_MAX);
+    case DataType::kInt16:
+      return between(INT16_MIN, INT16_MAX);
+    default:
+      return std::nullopt;
+  }
+}
+
+Shape squeezed(const Shape& shape) {
+  Shape extents = shape;
+  std::erase(extents, 1);
+  return extents;
+}
+
+std::optional<int> to_class(float value) {
+  if (!(value > -0.5F && value < static_cast<float>(kMaxClasses))) return std::nullopt;
+  return static_cast<int>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings): not negative
+}
+
+bool Origin::is_probability() const {
+  return is(OpCode::kSoftmax) || is(OpCode::kLogistic) ||
+         (range && range->low > -0.01F && range->high < 1.01F);
+}
+
+Origin origin_of(const Graph& graph, int tensor) {
+  Origin origin;
+  while (true) {
+    const Tensor& description = graph.tensors[tensor];
+    if (!origin.range && description.quantized()) origin.range = range_of(description);
+    origin.tensor = tensor;
+    origin.producer = graph.producer(tensor);
+    if (!origin.producer || !keeps_values(*origin.producer)) return origin;
+    tensor = origin.producer->inputs[0];
+  }
+}
+
+std::vector<int> graph_outputs_from(const Graph& graph, const Operator& op) {
+  std::vector<int> found;
+  for (const int made : op.outputs) {
+    const auto carries = [&](int output) { return origin_of(graph, output).tensor == made; };
+    const auto output = std::find_if(graph.outputs.begin(), graph.outputs.end(), carries);
+    if (output == graph.outputs.end()) break;
+    found.push_back(*output);
+  }
+  return found;
+}
+
+}  // namespace tpu::vision

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plugins/vision/labels/label_file.h"
+
+namespace tpu::vision {
+
+/// The names of a model's classes.
+class Labels {
+ public:
+  Labels() = default;
+  /// `classes` is the model's own count, or 0 if its graph does not show it.
+  Labels(LabelFile file, int classes);
+
+  size_t size() const { return names_.size(); }
+  /// The class number, where there is no name.
+  std::string name(int class_id) const;
+  /// Says how the file's count differs from the model's, if it does.
+  const std::optional<std::string>& misfit() const { return misfit_; }
+  /// See Analyzer::parse_classes. The numbers are sorted, and each comes once.
+  std::vector<int> parse_classes(std::string_view list) const;
+
+ private:
+  std::vector<int> find(std::string_view word) const;
+  [[noreturn]] void refuse(std::string_view word) const;
+
+  std::vector<std::string> names_;
+  size_t classes_ = 0;
+  std::optional<std::string> misfit_;
+};
+
+}  // namespace tpu::vision
