@@ -1,0 +1,33 @@
+// A row of elements as plain data. What --check prints and the tests inspect is what gets built,
+// and no text of the user's is ever parsed as a launch line.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tpu::feed {
+
+using Properties = std::map<std::string, std::string>;
+
+struct ElementPlan {
+  std::string factory;
+  Properties properties;
+};
+
+using Chain = std::vector<ElementPlan>;
+
+ElementPlan caps_filter(const std::string& caps);
+
+/// In gst-launch-1.0's notation.
+std::string describe(const Chain& chain);
+
+/// A string property takes the text as it is; any other type is parsed from it. Throws Error.
+void set_property(GstElement* element, const std::string& name, const std::string& value);
+
+/// Makes the elements, in the bin, which owns them, and links them. Throws Error.
+std::vector<GstElement*> build(const Chain& chain, GstBin* bin);
+
+}  // namespace tpu::feed

@@ -1,0 +1,177 @@
+#include "app/drone-feed/base/pipeline.h"
+
+#include "app/drone-feed/base/log.h"
+
+namespace tpu::feed {
+namespace {
+
+std::string text_of(GstMessage* message) {
+  Owned<GError> error;
+  Owned<char> detail;
+  const auto parse = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error
+                                                                    : gst_message_parse_warning;
+  parse(message, Out(error), Out(detail));
+  std::string text = error->message;
+  if (text.ends_with('.')) text.pop_back();
+  // Stock elements often keep the cause in the detail, below a line that names their source file.
+  const std::string_view lines = detail ? detail.get() : "";
+  const size_t cause = lines.find('\n');
+  const bool ours = std::string_view(GST_MESSAGE_SRC_NAME(message)).starts_with("tpu");
+  if (ours || cause == std::string_view::npos) return text;
+  const std::string_view rest = lines.substr(cause + 1);
+  return concat(text, " (", rest.substr(0, rest.find('\n')), ")");
+}
+
+void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMessage* message) {
+  switch (GST_MESSAGE_TYPE(message)) {
+    case GST_MESSAGE_ERROR:
+      return handlers.on_error(text_of(message));
+    case GST_MESSAGE_WARNING:
+      return warn(name, ": ", text_of(message));
+    case GST_MESSAGE_EOS:
+      if (handlers.on_end) handlers.on_end();
+      return;
+    case GST_MESSAGE_ELEMENT:
+      if (handlers.on_element_message) handlers.on_element_message(message);
+      return;
+    default:
+      return;
+  }
+}
+
+}  // namespace
+
+Frame Frame::share() const {
+  return {Owned<GstBuffer>(gst_buffer_ref(buffer.get())), Owned<GstCaps>(gst_caps_ref(caps.get()))};
+}
+
+Frame Frame::copy() const {
+  return {Owned<GstBuffer>(gst_buffer_copy_deep(buffer.get())),
+          Owned<GstCaps>(gst_caps_ref(caps.get()))};
+}
+
+void Frame::set_time(Nanoseconds time) {
+  buffer.reset(gst_buffer_make_writable(buffer.release()));
+  GST_BUFFER_PTS(buffer.get()) = time.count();
+  GST_BUFFER_DTS(buffer.get()) = GST_CLOCK_TIME_NONE;
+}
+
+bool Frame::is_keyframe() const {
+  return !GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
+}
+
+GstVideoInfo Frame::info() const {
+  GstVideoInfo result;
+  if (!gst_video_info_from_caps(&result, caps.get())) {
+    fail(ErrorCode::kUnsupported, "a frame has no video format");
+  }
+  return result;
+}
+
+void push_frame(GstElement* appsrc, Frame frame) {
+  gst_app_src_set_caps(GST_APP_SRC(appsrc), frame.caps.get());
+  gst_app_src_push_buffer(GST_APP_SRC(appsrc), frame.buffer.release());
+}
+
+Pipeline::Pipeline(const std::string& name, const Chain& chain, Handlers handlers)
+    : handlers_(std::move(handlers)),
+      name_(name),
+      pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(name.c_str())))),
+      elements_(build(chain, GST_BIN(pipeline_.get()))) {
+  const Owned<GstPad> end(gst_element_get_static_pad(elements_.back(), "sink"));
+  if (!end) fail(ErrorCode::kInvalidArgument, chain.back().factory, " is not a sink");
+  int kinds = GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM;
+  if (handlers_.on_frame) {
+    kinds |= GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST |
+             GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM;
+  }
+  gst_pad_add_probe(end.get(), static_cast<GstPadProbeType>(kinds), on_probe, this, nullptr);
+}
+
+Pipeline::~Pipeline() { stop(); }
+
+void Pipeline::stop() {
+  bus_watch_.reset();
+  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+}
+
+void Pipeline::start() {
+  const Owned<GstBus> bus(gst_element_get_bus(pipeline_.get()));
+  if (gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+    const Owned<GstMessage> error(gst_bus_pop_filtered(bus.get(), GST_MESSAGE_ERROR));
+    fail(ErrorCode::kIo, error ? text_of(error.get()) : "the " + name_ + " did not start");
+  }
+  // The watch has copies, as a message may be in hand while the pipeline is destroyed.
+  bus_watch_ = watch_bus(bus.get(), [name = name_, handlers = handlers_](GstMessage* message) {
+    dispatch(name, handlers, message);
+  });
+}
+
+void Pipeline::drain() {
+  gst_app_src_end_of_stream(GST_APP_SRC(elements_.front()));
+  std::unique_lock lock(mutex_);
+  end_reached_.wait_for(lock, std::chrono::milliseconds(500), [this] { return ended_; });
+}
+
+bool Pipeline::rewind() {
+  return gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0);
+}
+
+GstElement* Pipeline::find(std::string_view factory) const {
+  for (GstElement* element : elements_) {
+    if (GST_OBJECT_NAME(gst_element_get_factory(element)) == factory) return element;
+  }
+  return nullptr;
+}
+
+GstPadProbeReturn Pipeline::on_probe(GstPad* pad, GstPadProbeInfo* info, gpointer self) {
+  GstPadProbeReturn verdict = GST_PAD_PROBE_HANDLED;
+  guarded([&] { verdict = static_cast<Pipeline*>(self)->handle(pad, info); });
+  return verdict;
+}
+
+void Pipeline::take(GstPad* pad, GstBuffer* buffer) {
+  Frame frame{Owned<GstBuffer>(buffer), Owned<GstCaps>(gst_pad_get_current_caps(pad))};
+  // The caps are gone while the pipeline shuts down.
+  if (!frame.caps) return;
+  // x264enc, for one, moves timestamps by a thousand hours, and its segment moves them back.
+  const GstClockTime stamp = GST_BUFFER_PTS(buffer);
+  if (segment_.format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(stamp)) {
+    const GstClockTime running = gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, stamp);
+    if (running != stamp) frame.set_time(Nanoseconds(running));
+  }
+  handlers_.on_frame(std::move(frame));
+}
+
+void Pipeline::note(GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_copy_segment(event, &segment_);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_EOS) return;
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+  end_reached_.notify_all();
+}
+
+GstPadProbeReturn Pipeline::handle(GstPad* pad, GstPadProbeInfo* info) {
+  if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
+    take(pad, GST_PAD_PROBE_INFO_BUFFER(info));
+    return GST_PAD_PROBE_HANDLED;
+  }
+  if (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST) {
+    g_autoptr(GstBufferList) list = GST_PAD_PROBE_INFO_BUFFER_LIST(info);
+    for (guint i = 0; i < gst_buffer_list_length(list); ++i) {
+      take(pad, gst_buffer_ref(gst_buffer_list_get(list, i)));
+    }
+    return GST_PAD_PROBE_HANDLED;
+  }
+  if (info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+    // Unless told that strides are understood, cameras and decoders repack each padded frame.
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    return GST_PAD_PROBE_HANDLED;
+  }
+  note(GST_PAD_PROBE_INFO_EVENT(info));
+  return GST_PAD_PROBE_OK;
+}
+
+}  // namespace tpu::feed

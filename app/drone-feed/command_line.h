@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/drone-feed/config/config_file.h"
+
+namespace tpu::feed {
+
+struct CommandLine {
+  SettingsOrigin origin;
+  bool check = false;
+  double duration_seconds = 0;  // 0: until stopped
+  std::string snapshot;
+  /// Set when help, the version or a usage error has been printed, and nothing is left to do.
+  std::optional<int> exit_status;
+};
+
+CommandLine parse_command_line(int count, char** arguments);
+
+}  // namespace tpu::feed

@@ -1,0 +1,201 @@
+#include "app/drone-feed/config/config_file.h"
+
+#include <toml++/toml.h>
+
+#include <charconv>
+#include <map>
+
+#include "app/drone-feed/config/keys.h"
+#include "tpuinfer/error.h"
+#include "tpuinfer/file.h"
+
+namespace tpu::feed {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kVersion = 1;
+constexpr size_t kFileLimit = size_t{1} << 20;
+
+/// The file as UTF-8, which Windows editors do not always write.
+std::string read_text(const fs::path& path) {
+  const Bytes bytes = read_file(path, "configuration", kFileLimit);
+  std::string text(bytes.begin(), bytes.end());
+  const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  if (!wide && g_utf8_validate_len(text.data(), text.size(), nullptr)) return text;
+  gsize size = 0;
+  const Owned<char> converted(g_convert(text.data(), static_cast<gssize>(text.size()), "UTF-8",
+                                        wide ? "UTF-16" : "WINDOWS-1252", nullptr, &size, nullptr));
+  return converted ? std::string(converted.get(), size) : text;
+}
+
+std::string number_text(const toml::node& node) {
+  if (const auto* whole = node.as_integer()) return concat(whole->get());
+  char digits[32];
+  return {digits, std::to_chars(digits, std::end(digits), node.value_or(0.0)).ptr};
+}
+
+std::string list_text(const toml::array& items) {
+  std::string text;
+  for (const toml::node& item : items) {
+    if (!item.is_string() && !item.is_integer()) {
+      fail(ErrorCode::kInvalidArgument, "each item must be a name in quotes or a whole number");
+    }
+    if (!text.empty()) text += ',';
+    text += item.is_string() ? item.value_or(std::string()) : number_text(item);
+  }
+  return text;
+}
+
+/// Its errors never show the value, which may be a password.
+std::string value_text(const toml::node& node, ValueKind kind) {
+  switch (kind) {
+    case ValueKind::kSwitch:
+      if (node.is_boolean()) return node.value_or(false) ? "true" : "false";
+      fail(ErrorCode::kInvalidArgument, "it must be true or false, without quotes");
+    case ValueKind::kInteger:
+      if (node.is_integer()) return number_text(node);
+      fail(ErrorCode::kInvalidArgument, "it must be a whole number, without quotes");
+    case ValueKind::kNumber:
+      if (node.is_number()) return number_text(node);
+      fail(ErrorCode::kInvalidArgument, "it must be a number, without quotes");
+    default:
+      if (kind == ValueKind::kList && node.is_array()) return list_text(*node.as_array());
+      if (node.is_string()) return node.value_or(std::string());
+      fail(ErrorCode::kInvalidArgument, "it must be text in quotes");
+  }
+}
+
+std::string section_of(const std::string& name) { return name.substr(0, name.find('.')); }
+std::string leaf_of(const std::string& name) { return name.substr(name.find('.') + 1); }
+
+std::vector<std::string> sections() {
+  std::vector<std::string> names;
+  for (const Key& key : all_keys()) names.push_back(section_of(key.name));
+  return names;
+}
+
+/// The right key under the wrong section is the likeliest mistake, then a misspelling.
+std::string suggest_key(const std::string& section, const std::string& leaf) {
+  std::vector<std::string> same_leaf, here, all;
+  for (const Key& key : all_keys()) {
+    if (leaf_of(key.name) == leaf) same_leaf.push_back(key.name);
+    if (section_of(key.name) == section) here.push_back(key.name);
+    all.push_back(key.name);
+  }
+  const auto& pool = !same_leaf.empty() ? same_leaf : !here.empty() ? here : all;
+  std::vector<std::string> leaves;
+  for (const std::string& name : pool) leaves.push_back(leaf_of(name));
+  if (section.empty()) leaves.emplace_back("version");
+  const std::string best = nearest(leaf, leaves);
+  for (const std::string& name : pool) {
+    if (leaf_of(name) == best) return concat("'", best, "' under [", section_of(name), "]");
+  }
+  return "'version'";
+}
+
+class Reader {
+ public:
+  explicit Reader(fs::path path) : path_(std::move(path)) {}
+
+  Settings read() {
+    const toml::table root = parse();
+    check_version(root);
+    for (const auto& [name, node] : root) {
+      if (name != "version") read_section(std::string(name.str()), node);
+    }
+    std::string report;
+    for (const auto& [line, text] : mistakes_) {
+      report += concat(report.empty() ? "" : "\n", path_.string(), ": line ", line, ": ", text);
+    }
+    if (!report.empty()) fail(ErrorCode::kInvalidArgument, report);
+    return settings_;
+  }
+
+ private:
+  toml::table parse() const {
+    try {
+      return toml::parse(read_text(path_));
+    } catch (const toml::parse_error& error) {
+      // What the parser saw may be part of a password.
+      const std::string_view reason = error.description();
+      fail(ErrorCode::kInvalidArgument, path_.string(), ": line ", error.source().begin.line,
+           ", column ", error.source().begin.column, ": this is not TOML. ",
+           reason.substr(0, reason.find(", saw")),
+           " (write key = value, with text in straight quotes)");
+    }
+  }
+
+  void note(const toml::node& node, const std::string& text) {
+    mistakes_.emplace(node.source().begin.line, text);
+  }
+
+  void check_version(const toml::table& root) {
+    const toml::node* version = root.get("version");
+    if (!version) {
+      mistakes_.emplace(1, concat("the file must begin with version = ", kVersion));
+    } else if (version->value_exact<int64_t>() != kVersion) {
+      note(*version, concat("this drone-feed reads only version = ", kVersion));
+    }
+  }
+
+  void read_section(const std::string& name, const toml::node& node) {
+    const std::vector<std::string> known = sections();
+    if (!node.is_table()) {
+      const std::string hint =
+          name == "source" ? "'location' under [source]" : suggest_key("", name);
+      return note(node, concat("unknown key '", name, "'; did you mean ", hint, "?"));
+    }
+    const std::string closest = nearest(name, known);
+    if (closest != name) {
+      return note(node, concat("unknown section [", name, "]; did you mean [", closest, "]?"));
+    }
+    for (const auto& [leaf, value] : *node.as_table())
+      read_key(name, std::string(leaf.str()), value);
+  }
+
+  void read_key(const std::string& section, const std::string& leaf, const toml::node& node) {
+    const Key* key = find_key(section + '.' + leaf);
+    if (!key) {
+      return note(node, concat("unknown key '", leaf, "' under [", section, "]; did you mean ",
+                               suggest_key(section, leaf), "?"));
+    }
+    try {
+      set_key(settings_, key->name, anchored(*key, value_text(node, key->kind)));
+    } catch (const Error& error) {
+      note(node, concat(key->name, ": ", error.what()));
+    }
+  }
+
+  /// A relative path starts at the file's folder, wherever the program was started.
+  std::string anchored(const Key& key, const std::string& value) const {
+    const bool is_path =
+        key.kind == ValueKind::kPath ||
+        (key.name == "source.location" && SourceSettings{value}.kind() == SourceKind::kFile) ||
+        (key.name == "inference.model" && fs::path(value).extension() == ".tflite" &&
+         fs::exists(path_.parent_path() / value));
+    return is_path && !value.empty() ? (path_.parent_path() / value).string() : value;
+  }
+
+  fs::path path_;
+  Settings settings_;
+  std::multimap<uint32_t, std::string> mistakes_;  // by line
+};
+
+}  // namespace
+
+Settings load_settings(const SettingsOrigin& origin) {
+  Settings settings = origin.file.empty() ? Settings() : Reader(origin.file).read();
+  for (const auto& [name, value] : origin.flags) {
+    // A link on the command line replaces the file's, of whatever kind.
+    if (name == "mavlink.connect") {
+      settings.mavlink.listen.reset();
+      settings.mavlink.serial.clear();
+    }
+    set_key(settings, name, value);
+  }
+  validate(settings);
+  return settings;
+}
+
+}  // namespace tpu::feed

@@ -1,0 +1,29 @@
+// What the plans need to know about the computer. Tests describe a Pi by filling one in.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "app/drone-feed/base/owned.h"
+
+namespace tpu::feed {
+
+struct Machine {
+  std::function<bool(const std::string& factory)> has_element;
+  /// True for an element that is not installed, so that --check shows a whole plan anywhere.
+  std::function<bool(const std::string& factory, const std::string& property)> has_property;
+  /// What a V4L2 camera offers; null if it cannot be opened.
+  std::function<Owned<GstCaps>(const std::string& device)> camera_modes;
+  std::string ribbon_sensor;  // such as "imx219"; empty if there is none
+  std::string usb_camera;     // the first device that captures finished pictures, if any
+  bool has_desktop = false;
+
+  /// Looks afresh, as cameras come and go.
+  static Machine probe();
+};
+
+/// The first line of a file, as sysfs has them. Empty if it cannot be read.
+std::string first_line(const std::filesystem::path& file);
+
+}  // namespace tpu::feed
