@@ -11,7 +11,8 @@ namespace tpu::vision {
 namespace {
 
 /// From the most distinctive outputs to the least.
-constexpr Reading (*kFamilies[])(const Evidence&) = {read_ssd, read_classifier};
+constexpr Reading (*kFamilies[])(const Evidence&) = {
+    read_ssd, read_posenet, read_movenet, read_classifier, read_segmentation, read_yolo};
 
 std::string describe_all(const Graph& graph, const std::vector<int>& tensors) {
   std::string text;

@@ -39,6 +39,12 @@ bool any_above(const uint8_t* block, uint8_t flip, uint8_t bound) {
 
 #endif
 
+template <class Visit>
+void each_at_least(ByteView bytes, uint8_t flip, uint8_t limit, Visit visit) {
+  for (size_t i = 0; (i += first_at_least(bytes.subspan(i), flip, limit)) < bytes.size(); ++i)
+    visit(i);
+}
+
 }  // namespace
 
 size_t first_at_least(ByteView bytes, uint8_t flip, uint8_t limit) {
@@ -53,6 +59,21 @@ size_t first_at_least(ByteView bytes, uint8_t flip, uint8_t limit) {
   }
   while (i < bytes.size() && (bytes[i] ^ flip) < limit) ++i;
   return i;
+}
+
+void RowSearch::look_down_column(const uint8_t* column, uint8_t flip, uint8_t limit) {
+  each_at_least({column, found_.size()}, flip, limit, [&](size_t row) { found_[row] = 1; });
+}
+
+const std::vector<int>& RowSearch::found_rows() {
+  rows_.clear();
+  each_at_least(found_, 0, 1, [&](size_t row) { rows_.push_back(static_cast<int>(row)); });
+  return rows_;
+}
+
+const std::vector<int>& RowSearch::all_rows() {
+  found_.assign(found_.size(), 1);
+  return found_rows();
 }
 
 }  // namespace tpu::vision

@@ -8,4 +8,24 @@ namespace tpu::vision {
 /// is none. Nearly every score of a detector is low, so this loop is most of decoding.
 size_t first_at_least(ByteView bytes, uint8_t flip, uint8_t limit);
 
+/// Collects the rows of a table of bytes that have one at or above a limit, as first_at_least
+/// compares them.
+class RowSearch {
+ public:
+  void start(int rows) { found_.assign(rows, 0); }
+  void look_along_row(int row, ByteView bytes, uint8_t flip, uint8_t limit) {
+    found_[row] |= first_at_least(bytes, flip, limit) != bytes.size();
+  }
+  /// `column` has a byte for each row.
+  void look_down_column(const uint8_t* column, uint8_t flip, uint8_t limit);
+
+  /// In rising order. Each lasts until the next call of either.
+  const std::vector<int>& found_rows();
+  const std::vector<int>& all_rows();
+
+ private:
+  Bytes found_;
+  std::vector<int> rows_;
+};
+
 }  // namespace tpu::vision

@@ -55,7 +55,11 @@ struct Reading {
 
 /// Each throws Error for a model of its family that it cannot decode.
 Reading read_ssd(const Evidence& evidence);
+Reading read_posenet(const Evidence& evidence);
+Reading read_movenet(const Evidence& evidence);
 Reading read_classifier(const Evidence& evidence);
+Reading read_segmentation(const Evidence& evidence);
+Reading read_yolo(const Evidence& evidence);
 /// Takes any model.
 Reading read_raw(const Evidence& evidence);
 

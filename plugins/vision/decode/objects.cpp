@@ -21,12 +21,12 @@ bool ObjectList::closed_to(float score) const {
   return !(score >= floor()) || result_.objects.size() + result_.candidates.size() >= room;
 }
 
-void ObjectList::add(int class_id, float score, const Box& box, std::vector<Keypoint> keypoints) {
-  if (closed_to(score) || !keeps(settings_, class_id)) return;
+bool ObjectList::add(int class_id, float score, const Box& box, std::vector<Keypoint> keypoints) {
+  if (closed_to(score) || !keeps(settings_, class_id)) return false;
   const auto x = [&](float value) { return std::clamp(placement_.frame_x(value), 0.0F, 1.0F); };
   const auto y = [&](float value) { return std::clamp(placement_.frame_y(value), 0.0F, 1.0F); };
   const Box placed{x(box.left), y(box.top), x(box.right), y(box.bottom)};
-  if (!(placed.width() > 0 && placed.height() > 0)) return;  // NaN fails this too
+  if (!(placed.width() > 0 && placed.height() > 0)) return false;  // NaN fails this too
   for (Keypoint& point : keypoints) {
     const bool finite = std::isfinite(point.x + point.y + point.score);
     point = finite ? Keypoint{x(point.x), y(point.y), point.score} : Keypoint{};
@@ -36,6 +36,7 @@ void ObjectList::add(int class_id, float score, const Box& box, std::vector<Keyp
                              .score = std::min(score, 1.0F),
                              .box = placed,
                              .keypoints = std::move(keypoints)});
+  return true;
 }
 
 Box box_around(const std::vector<Keypoint>& keypoints) {

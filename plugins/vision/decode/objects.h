@@ -4,6 +4,8 @@
 
 namespace tpu::vision {
 
+inline constexpr int kPersonKeypoints = 17;
+
 /// Files what a decoder finds, best first, as a result's objects or candidates.
 class ObjectList {
  public:
@@ -14,9 +16,23 @@ class ObjectList {
   float floor() const;
   /// Whether neither this score nor any lower one can still be filed.
   bool closed_to(float score) const;
-  /// Positions are fractions of the model's input. It drops an object of a class that is not
-  /// wanted, or that lies outside the frame.
-  void add(int class_id, float score, const Box& box, std::vector<Keypoint> keypoints = {});
+  /// Positions are fractions of the model's input. False if the object is dropped: it is of a
+  /// class that is not wanted, or lies outside the frame.
+  bool add(int class_id, float score, const Box& box, std::vector<Keypoint> keypoints = {});
+
+  /// For a short list: its positions whose scores reach the floor, in the order to add them.
+  template <class ScoreAt>
+  std::vector<size_t> best_first(size_t count, ScoreAt score_at) const {
+    std::vector<size_t> order;
+    for (size_t i = 0; i < count; ++i) {
+      const float score = score_at(i);
+      if (!(score >= floor())) continue;
+      auto place = order.end();
+      while (place != order.begin() && score_at(place[-1]) < score) --place;
+      order.insert(place, i);
+    }
+    return order;
+  }
 
  private:
   std::vector<Object>& list_for(float score) const;

@@ -33,16 +33,11 @@ class SsdDecoder final : public Decoder {
     ObjectList objects(placement, settings, result);
     const Values boxes(graph_, tensors_.boxes, outputs), classes(graph_, tensors_.classes, outputs);
     const Values scores(graph_, tensors_.scores, outputs), count(graph_, tensors_.count, outputs);
-    const size_t filled = static_cast<size_t>(to_class(count[0]).value_or(0)) * rows_per_box_;
-    rows_.clear();
-    for (size_t i = 0; i < std::min({filled, boxes.size() / 4, classes.size(), scores.size()});
-         ++i) {
-      if (scores[i] >= objects.floor()) rows_.emplace_back(-scores[i], i);
-    }
-    std::sort(rows_.begin(), rows_.end());
-    for (const auto& [negated_score, i] : rows_) {
+    const size_t rows = std::min(
+        {count_in(count) * rows_per_box_, boxes.size() / 4, classes.size(), scores.size()});
+    for (const size_t i : objects.best_first(rows, [&](size_t row) { return scores[row]; })) {
       if (const std::optional<int> class_id = to_class(classes[i])) {
-        objects.add(*class_id, -negated_score,
+        objects.add(*class_id, scores[i],
                     {boxes[4 * i + 1], boxes[4 * i], boxes[4 * i + 3], boxes[4 * i + 2]});
       }
     }
@@ -52,7 +47,6 @@ class SsdDecoder final : public Decoder {
   const Graph& graph_;
   SsdOutputs tensors_;
   size_t rows_per_box_ = 1;
-  std::vector<std::pair<float, size_t>> rows_;
 };
 
 /// The operator's own order never changes, in whatever order the graph lists its outputs.

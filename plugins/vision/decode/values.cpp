@@ -74,6 +74,24 @@ std::optional<int> to_class(float value) {
   return static_cast<int>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings): not negative
 }
 
+size_t count_in(const Values& count) {
+  return count.size() == 0 ? 0 : to_class(count[0]).value_or(0);
+}
+
+std::optional<uint8_t> lowest_level(const Tensor& tensor, float real) {
+  const int zero = tensor.zero_point() + sign_flip(tensor);
+  int low = 0, high = 256;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    if (tensor.scale() * static_cast<float>(middle - zero) >= real) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low > UINT8_MAX ? std::nullopt : std::optional(static_cast<uint8_t>(low));
+}
+
 bool Origin::is_probability() const {
   return is(OpCode::kSoftmax) || is(OpCode::kLogistic) ||
          (range && range->low > -0.01F && range->high < 1.01F);

@@ -66,6 +66,13 @@ Shape squeezed(const Shape& shape);
 /// A class number from a model's output; nothing for NaN or a value out of range.
 std::optional<int> to_class(float value);
 
+/// The count that a tensor of one element holds; 0 if it makes no sense.
+size_t count_in(const Values& count);
+
+/// The lowest byte of an 8-bit tensor, after its sign_flip, whose value reaches `real`, if any
+/// does.
+std::optional<uint8_t> lowest_level(const Tensor& tensor, float real);
+
 /// Where a tensor's values were made, looking back past changes of type and shape.
 struct Origin {
   int tensor = kNoTensor;

@@ -1,0 +1,291 @@
+#include "plugins/vision/decode/yolo_head.h"
+
+#include <algorithm>
+
+#include "plugins/vision/decode/values.h"
+
+namespace tpu::vision {
+namespace {
+
+constexpr int kBoxColumns = 4;
+constexpr int kPersonColumns = 17 * 3;
+constexpr int kMaskColumns = 32;
+constexpr int kEndToEndColumns = 6;
+constexpr int kEndToEndRows = 300;  // Ultralytics' default
+
+/// Of the two ways to read a matrix, the one whose rows fit the input's grid, or else the one
+/// with more rows.
+std::optional<Table> as_table(const Evidence& evidence, int tensor) {
+  const Tensor& description = evidence.graph.tensors[tensor];
+  Shape shape = description.shape;
+  while (shape.size() > 2 && shape.front() == 1) shape.erase(shape.begin());
+  if (shape.size() > 2) shape = squeezed(shape);
+  if (shape.size() != 2 || description.elements() == 0 || !holds_reals(description))
+    return std::nullopt;
+  const auto on_grid = [&](int rows) {
+    return anchors_per_cell(rows, evidence.picture->width, evidence.picture->height) != 0;
+  };
+  const bool rows_first =
+      on_grid(shape[0]) != on_grid(shape[1]) ? on_grid(shape[0]) : shape[0] > shape[1];
+  return Table{tensor, shape[rows_first ? 0 : 1], shape[rows_first ? 1 : 0], rows_first};
+}
+
+/// Settles one model's channels, from the strongest evidence to the weakest.
+class HeadFinder {
+ public:
+  HeadFinder(const Evidence& evidence, std::vector<std::string>& warnings)
+      : evidence_(evidence),
+        graph_(evidence.graph),
+        warnings_(warnings),
+        export_task_(evidence.own_labels.task.empty() ? evidence.labels.task
+                                                      : evidence.own_labels.task),
+        labelled_(static_cast<int>(evidence.labels.names.size())) {
+    head_.input_width = evidence.picture->width;
+    head_.input_height = evidence.picture->height;
+  }
+
+  std::optional<YoloHead> find() {
+    if (!find_tables()) return std::nullopt;
+    per_cell_ = anchors_per_cell(head_.boxes.rows, head_.input_width, head_.input_height);
+    if (head_.scores.tensor != head_.boxes.tensor) {
+      if (per_cell_ == 0 || !origin_of(graph_, head_.scores.tensor).is_probability())
+        return std::nullopt;
+      head_.first_score = 0;
+      head_.classes = head_.scores.columns;
+    } else if (is_end_to_end()) {
+      head_.end_to_end = true;
+      head_.classes = static_cast<int>(evidence_.own_labels.names.size());
+    } else if (!find_classes()) {
+      return std::nullopt;
+    }
+    if (head_.classes > kMaxClasses) return std::nullopt;
+    read_extras();
+    if (evidence_.demands(Task::kPose) && head_.keypoints == 0) return std::nullopt;
+    if (evidence_.demands(Task::kDetect)) head_.keypoints = 0;
+    find_box_format();
+    return head_;
+  }
+
+ private:
+  std::string output() const { return "output " + describe(graph_.tensors[head_.boxes.tensor]); }
+
+  bool find_tables() {
+    std::vector<Table> tables;
+    for (const int tensor : graph_.outputs) {
+      const Shape& shape = graph_.tensors[tensor].shape;
+      if (const std::optional<Table> table = as_table(evidence_, tensor)) {
+        tables.push_back(*table);
+      } else if (shape.size() == 4 && graph_.outputs.size() == 2) {
+        // The prototypes of a mask export are a quarter of the input's size.
+        const bool channels_first = shape[2] == head_.input_height / 4 &&
+                                    shape[3] == head_.input_width / 4 && shape[1] != shape[2];
+        mask_columns_ = shape[channels_first ? 1 : 3];
+      }
+    }
+    if (tables.size() == 2 && graph_.outputs.size() == 2 && tables[0].rows == tables[1].rows) {
+      const bool second = tables[0].columns != kBoxColumns ||
+                          (tables[1].columns == kBoxColumns &&
+                           origin_of(graph_, tables[0].tensor).is(OpCode::kLogistic));
+      head_.boxes = tables[second ? 1 : 0];
+      head_.scores = tables[second ? 0 : 1];
+      return head_.boxes.columns == kBoxColumns;
+    }
+    if (tables.size() != 1 || graph_.outputs.size() > (mask_columns_ ? 2 : 1)) return false;
+    head_.boxes = head_.scores = tables[0];
+    return tables[0].columns > kBoxColumns + mask_columns_;
+  }
+
+  bool is_end_to_end() {
+    Table& table = head_.boxes;
+    // A short list may have fewer rows than columns.
+    if (per_cell_ == 0 && !table.rows_first && table.rows == kEndToEndColumns) {
+      head_.scores = table = {table.tensor, table.columns, table.rows, true};
+    }
+    if (!table.rows_first || (per_cell_ != 0 && table.rows != kEndToEndRows)) return false;
+    const int extras = table.columns - kEndToEndColumns - mask_columns_;
+    if (extras == 0) return true;
+    const bool says_more = export_task_ == "pose" || export_task_ == "obb";
+    const bool looks_more =
+        table.rows == kEndToEndRows && (extras == kPersonColumns || extras == 1);
+    return per_cell_ == 0 && extras > 0 && (says_more || looks_more);
+  }
+
+  bool find_classes() {
+    const int spare = head_.scores.columns - kBoxColumns - mask_columns_;
+    const std::vector<HeadPart> parts =
+        head_parts(graph_, head_.scores.tensor, head_.scores.columns);
+    const bool plausible = per_cell_ != 0 || mask_columns_ != 0 || !export_task_.empty() ||
+                           !evidence_.demands(Task::kAuto) || labelled_ == spare ||
+                           (labelled_ != 0 && labelled_ == spare - 1) ||
+                           box_shape(graph_, head_.boxes.tensor) != BoxShape::kUnknown;
+    if (!plausible) {
+      warnings_.push_back(concat(output(), " might be a YOLO head, but its anchors do not fit the ",
+                                 "input's size; set task=detect if it is one"));
+      return false;
+    }
+    if (parts.size() > 1 && parts[0].source == OpCode::kConv2D) {
+      fail(ErrorCode::kUnsupported, output(), " is a YOLO head whose boxes are not decoded, as ",
+           "YOLOX exports them; export it with decoding in the model, or use task=raw");
+    }
+    head_.objectness =
+        per_cell_ == 3 || (per_cell_ == 0 && head_.scores.rows_first && labelled_ != spare);
+    if (!classes_from_parts(parts)) classes_from_counts(spare);
+    return head_.classes > 0 && head_.first_extra() + mask_columns_ <= head_.scores.columns;
+  }
+
+  /// The scores are what comes from a sigmoid, straight after the box.
+  bool classes_from_parts(const std::vector<HeadPart>& parts) {
+    size_t next = 0;
+    int64_t column = 0;
+    while (next < parts.size() && column < kBoxColumns) column += parts[next++].width;
+    if (column != kBoxColumns || next == parts.size()) return false;
+    const auto scores_at = [&](size_t i) {
+      return i < parts.size() && parts[i].source == OpCode::kLogistic;
+    };
+    const bool last_two = next + 2 == parts.size() && export_task_ != "obb";
+    if (parts[next].width == 1 && scores_at(next + 1) && (head_.objectness || last_two)) {
+      head_.objectness = true;
+      head_.classes = parts[next + 1].width;
+    } else if (scores_at(next)) {
+      head_.classes = parts[next].width - (head_.objectness ? 1 : 0);
+    }
+    return head_.classes > 0;
+  }
+
+  /// With the graph hidden there are only the labels, and the sizes that are usual.
+  void classes_from_counts(int spare) {
+    const auto own = static_cast<int>(evidence_.own_labels.names.size());
+    const bool has_extras =
+        export_task_ == "pose" || export_task_ == "obb" || export_task_ == "segment";
+    const int named = own != 0 ? own : labelled_;
+    // YOLOv6 has one anchor to a cell, and objectness.
+    if (per_cell_ == 1 && head_.scores.rows_first && !has_extras) {
+      head_.objectness = named != 0 ? named == spare - 1 : spare == 81;
+      if (named == 0) {
+        warnings_.push_back(
+            concat(output(), " does not show whether its fifth channel is a class or ",
+                   "objectness; it is read as ", head_.objectness ? "objectness" : "a class",
+                   ", and labels-file settles it"));
+      }
+    }
+    const int room = head_.classes = spare - (head_.objectness ? 1 : 0);
+    if (mask_columns_ != 0 || named == room) return;
+    const int left = room - named;
+    const bool usual_extras = left == kPersonColumns || left == kMaskColumns || left == 1;
+    if (named != 0 && left > 0 &&
+        (has_extras || own != 0 || usual_extras || evidence_.demands(Task::kPose))) {
+      head_.classes = named;
+    } else if (evidence_.demands(Task::kPose)) {
+      head_.classes = 1;
+    } else if (room == 1 + kPersonColumns) {
+      head_.classes = 1;
+      warnings_.push_back(concat(output(), " is read as one class with 17 keypoints; if it has ",
+                                 room, " classes, name them with labels-file"));
+    } else if (holds_angles() && room > 1) {
+      head_.classes = room - 1;
+    }
+  }
+
+  /// An oriented box's angle runs from -pi/4 to 3pi/4, which nothing else in the output comes near.
+  bool holds_angles() const {
+    const std::optional<Range> range = origin_of(graph_, head_.boxes.tensor).range;
+    return range && range->low < -0.4F && range->high > 1.9F && range->high < 2.5F;
+  }
+
+  void read_extras() {
+    const int extras = head_.scores.columns - head_.first_extra();
+    if (extras == 0) return;
+    const int stated_width =
+        std::max(evidence_.own_labels.keypoint_width, evidence_.labels.keypoint_width);
+    const bool said_pose = export_task_ == "pose" || evidence_.demands(Task::kPose);
+    head_.keypoint_width = stated_width == 2 || extras % 3 != 0 ? 2 : 3;
+    // Where only a label file left one channel over, the file may be a line short.
+    const bool only_by_labels =
+        head_.classes == labelled_ && evidence_.own_labels.names.empty() && !holds_angles() &&
+        head_parts(graph_, head_.scores.tensor, head_.scores.columns).size() == 1;
+    if (export_task_ == "obb" || (extras == 1 && !only_by_labels)) {
+      fail(ErrorCode::kUnsupported,
+           "this is a YOLO oriented-box (OBB) export, which is not decoded: ", output(),
+           " ends in an angle; export a detect model, or use task=raw");
+    }
+    if (mask_columns_ != 0 || export_task_ == "segment") {
+      head_.masks = true;
+      warnings_.emplace_back(
+          "this is a YOLO mask (segment) export: its boxes are decoded and its masks are not; "
+          "task=raw gives the tensors");
+    } else if (extras % head_.keypoint_width == 0 && (said_pose || extras == kPersonColumns)) {
+      head_.keypoints = extras / head_.keypoint_width;
+    } else {
+      warnings_.push_back(
+          concat(output(), " has ", extras, " more ", extras == 1 ? "channel" : "channels",
+                 " than the box and ", count_classes(head_.classes),
+                 " need, which is left unread; set task=pose for keypoints, or labels-file if "
+                 "labels are missing",
+                 extras == 1 ? " (the angle of an oriented-box export is not decoded)" : ""));
+    }
+  }
+
+  void find_box_format() {
+    const BoxFormat chosen = evidence_.options.box_format;
+    const std::optional<Range> range = origin_of(graph_, head_.boxes.tensor).range;
+    if (range && range->high > 64 && is_8_bit(graph_.tensors[head_.scores.tensor]) &&
+        head_.scores.tensor == head_.boxes.tensor) {
+      warnings_.push_back(concat(
+          output(), " holds scores in steps of ", graph_.tensors[head_.scores.tensor].scale(),
+          ", as its 8 bits also hold larger numbers; export it with boxes in fractions"));
+    }
+    if (chosen != BoxFormat::kAuto) {
+      const bool corners = chosen == BoxFormat::kCorners || chosen == BoxFormat::kCornersInPixels;
+      const bool pixels =
+          chosen == BoxFormat::kCentresInPixels || chosen == BoxFormat::kCornersInPixels;
+      head_.shape = corners ? BoxShape::kCorners : BoxShape::kCentres;
+      head_.units = pixels ? BoxUnits::kPixels : BoxUnits::kFractions;
+      return;
+    }
+    if (range && range->high <= 4) head_.units = BoxUnits::kFractions;
+    head_.shape = head_.end_to_end ? BoxShape::kCorners
+                  : per_cell_ == 3 ? BoxShape::kCentres
+                                   : box_shape(graph_, head_.boxes.tensor);
+    if (head_.shape == BoxShape::kUnknown) {
+      warnings_.push_back(
+          concat("the graph does not show whether the boxes in ", output(),
+                 " are centres or corners, so their values decide; box-format settles it"));
+    }
+  }
+
+  const Evidence& evidence_;
+  const Graph& graph_;
+  std::vector<std::string>& warnings_;
+  std::string export_task_;
+  int labelled_;
+  int per_cell_ = 0;
+  int mask_columns_ = 0;
+  YoloHead head_;
+};
+
+}  // namespace
+
+std::optional<YoloHead> find_yolo_head(const Evidence& evidence,
+                                       std::vector<std::string>& warnings) {
+  if (!evidence.picture) return std::nullopt;
+  return HeadFinder(evidence, warnings).find();
+}
+
+std::string family_of(const YoloHead& head) {
+  if (head.end_to_end) return "YOLO, end to end (v10 and later)";
+  if (head.objectness) return "YOLOv5";
+  return head.shape == BoxShape::kCorners ? "YOLOv10" : "YOLOv8, v9 or 11";
+}
+
+std::string describe(const YoloHead& head) {
+  constexpr std::string_view kShapes[] = {"centres or corners", "centres", "corners"};
+  constexpr std::string_view kUnits[] = {"fractions or pixels, by their size", "fractions",
+                                         "pixels"};
+  return concat(head.classes ? count_classes(head.classes) + "; " : "", "boxes as ",
+                kShapes[static_cast<size_t>(head.shape)], ", in ",
+                kUnits[static_cast<size_t>(head.units)],
+                head.keypoints ? concat("; ", head.keypoints, " keypoints") : "",
+                head.masks ? "; masks not decoded" : "");
+}
+
+}  // namespace tpu::vision

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "plugins/vision/decode/decoder.h"
+#include "plugins/vision/decode/yolo_graph.h"
+
+namespace tpu::vision {
+
+/// A tensor as a row for each anchor and a column for each channel, whichever way it is stored.
+struct Table {
+  int tensor = kNoTensor;
+  int rows = 0, columns = 0;
+  bool rows_first = false;
+
+  size_t at(size_t row, size_t column) const {
+    return rows_first ? row * columns + column : column * rows + row;
+  }
+};
+
+enum class BoxUnits { kBySize, kFractions, kPixels };
+
+/// What the channels of a YOLO model's output mean.
+struct YoloHead {
+  Table boxes;   // its first four columns
+  Table scores;  // usually the same table
+  int first_score = 4;
+  bool objectness = false;  // a column before the classes, which scales them all
+  bool end_to_end = false;  // a score and a class number in place of the classes; no suppression
+  int classes = 0;          // 0 if unknown, which only an end-to-end head can be
+  int keypoints = 0;        // they follow the scores
+  int keypoint_width = 3;   // x, y and perhaps a score
+  bool masks = false;       // mask weights follow the scores, and are not read
+  BoxShape shape = BoxShape::kUnknown;
+  BoxUnits units = BoxUnits::kBySize;
+  int input_width = 0, input_height = 0;
+
+  int first_class() const { return first_score + (objectness ? 1 : 0); }
+  /// An anchor can reach `floor` only if one of its first gate_columns() scores reaches this.
+  /// Rounding can take a class's score a little past 1.
+  float gate(float floor) const { return objectness ? 0.9F * floor : floor; }
+  int gate_columns() const { return objectness || end_to_end ? 1 : classes; }
+  int first_extra() const { return end_to_end ? first_score + 2 : first_class() + classes; }
+};
+
+/// Nothing if the model is not YOLO. Throws Error for a kind of YOLO that cannot be decoded.
+std::optional<YoloHead> find_yolo_head(const Evidence& evidence,
+                                       std::vector<std::string>& warnings);
+
+/// For Interpretation::family and Interpretation::output.
+std::string family_of(const YoloHead& head);
+std::string describe(const YoloHead& head);
+
+}  // namespace tpu::vision
