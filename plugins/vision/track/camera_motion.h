@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plugins/vision/result.h"
+#include "plugins/vision/track/similarity.h"
+#include "plugins/vision/track/thumbnail.h"
+
+namespace tpu::vision {
+
+struct CameraMotion {
+  /// Takes a point of the scene from the last frame to this one. Both axes are in frame widths,
+  /// from the top left corner. No motion if it is not known.
+  Similarity scene;
+  float confidence = 0;  // up to 1
+
+  bool known() const { return confidence > 0; }
+};
+
+/// Measures shift, roll and zoom between consecutive frames of one format.
+class MotionEstimator {
+ public:
+  explicit MotionEstimator(const FrameFormat& format);
+
+  const FrameFormat& format() const { return format_; }
+  /// `objects` are in the last frame. They may move by themselves, so they have less of a say.
+  CameraMotion measure(const Frame& frame, std::span<const Object> objects = {});
+  /// The next frame does not follow the last.
+  void forget();
+
+ private:
+  struct Flow {
+    Vector from, to;
+    float weight;
+  };
+
+  Vector to_widths(Vector pixels) const;
+  Vector to_pixels(Vector widths) const;
+  float collect_flows(std::span<const Object> objects);
+  float support(const Similarity& motion) const;
+  Similarity most_supported() const;
+  CameraMotion refine(const Similarity& rough, float total_weight) const;
+
+  FrameFormat format_;
+  Thumbnail previous_, current_;
+  bool has_previous_ = false;
+  Vector pixel_;  // a thumbnail pixel's width and height, in frame widths
+  Similarity last_;
+  std::vector<Flow> flows_;
+};
+
+}  // namespace tpu::vision

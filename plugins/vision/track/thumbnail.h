@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plugins/vision/frame/layout.h"
+
+namespace tpu::vision {
+
+struct GreyPicture {
+  GreyPicture(int columns, int rows) : width(columns), height(rows), pixels(columns * rows) {}
+
+  const uint8_t* at(int x, int y) const { return pixels.data() + y * width + x; }
+
+  int width, height;
+  std::vector<uint8_t> pixels;
+};
+
+/// A frame's brightness at three small sizes. It takes the same number of samples from a frame of
+/// any resolution.
+class Thumbnail {
+ public:
+  explicit Thumbnail(const FrameFormat& format);
+
+  void sample(const Frame& frame);
+
+  GreyPicture full, half, quarter;
+
+ private:
+  std::vector<int> columns_, rows_;  // of the frame: two for each of `full`'s
+};
+
+}  // namespace tpu::vision

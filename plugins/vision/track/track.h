@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "plugins/vision/track/box_filter.h"
+
+namespace tpu::vision {
+
+/// The frame in the tracks' units, which are the same along x and y.
+struct View {
+  float width = 1, height = 1;
+  bool cuts_boxes = true;  // false if its edges are not known
+
+  /// From fractions of the frame, and back.
+  Box box_of(const Box& fractions) const;
+  Box fractions_of(const Box& box) const;
+  Box clip(const Box& box) const;
+};
+
+/// One object, as of the frame of the last result.
+class Track {
+ public:
+  int id = 0;  // 0 until it is confirmed
+  float score = 0;
+  float evidence = 0;  // that it is real, summed over its detections
+  double born = 0, seen = 0;
+  bool matched = false;  // in the last result
+
+  /// Keeps the buffers of the track that this was before.
+  void start(const Object& detection, const View& view, double time);
+  void predict(float elapsed, const Sweep& camera);
+  void correct(const Object& detection, bool strong, const View& view, double time);
+  void miss();
+
+  int class_id() const { return class_id_; }
+  Box box() const { return filter_.box(); }
+  /// What a detector would report: the part in the view, which may be empty.
+  Box expected_box(const View& view) const { return visible_part(filter_.box(), view); }
+  float surprise(const Box& measured) const { return filter_.surprise(measured); }
+  /// Describes the object as it is on a later frame. False if it has left the view by then.
+  bool project(float elapsed, const Sweep& camera, const View& view, Object& object) const;
+
+ private:
+  Box visible_part(Box box, const View& view) const;
+  Box complete(Box measured, const View& view);
+  void vote(const Object& detection);
+  void keep_keypoints(const Object& detection, const View& view);
+
+  BoxFilter filter_;
+  std::array<bool, 4> unseen_{};  // sides that have only been seen cut by the frame's edge
+  std::string label_;
+  int class_id_ = 0;
+  float lead_ = 0;                   // of that class over the others
+  std::vector<Keypoint> keypoints_;  // from the box's centre
+};
+
+}  // namespace tpu::vision

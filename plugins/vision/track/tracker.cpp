@@ -1,0 +1,169 @@
+#include "plugins/vision/track/tracker.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/vision/track/timeline.h"
+#include "plugins/vision/track/track_set.h"
+#include "tpuinfer/error.h"
+
+namespace tpu::vision {
+namespace {
+
+constexpr size_t kUsualCount = 128;
+constexpr double kLongestHold = 3;  // seconds for which the slowest detector's boxes stay
+
+bool has_objects(const Result& result) {
+  return result.task == Task::kDetect || result.task == Task::kPose;
+}
+
+void check_time(std::string_view name, double seconds) {
+  if (!std::isfinite(seconds) || seconds < 0) {
+    fail(ErrorCode::kInvalidArgument, "the tracker's ", name, " time is ", seconds,
+         "; give 0 or more seconds");
+  }
+}
+
+}  // namespace
+
+struct Tracker::State {
+  explicit State(const TrackerOptions& given)
+      : options(given), tracks(std::max(given.memory_time, given.fade_time)), spare(kUsualCount) {
+    output.task = Task::kDetect;
+    output.objects.reserve(kUsualCount);
+    shown.reserve(kUsualCount);
+  }
+
+  void forget();
+  void follow_frame(const Frame& frame, std::optional<int64_t> pts_ns);
+  bool is_new(const Result& result);
+  void take(const Result& result);
+  bool is_shown(const Track& track) const;
+  void project();
+
+  TrackerOptions options;
+  View view;
+  FrameClock clock;
+  std::optional<MotionEstimator> estimator;
+  CameraPath path;
+  TrackSet tracks;
+
+  std::optional<std::pair<uint64_t, std::optional<int64_t>>> last_result;  // its sequence and pts
+  bool took_new = false;
+  double arrived = 0;  // when the last result did
+  double pace = 0;     // the time that the next may be expected to take
+
+  Result output;
+  std::vector<const Track*> shown;
+  std::vector<Object> spare;  // keeps the buffers of objects that are not in the output
+};
+
+void Tracker::State::forget() {
+  tracks.clear();
+  path.clear();
+  if (estimator) estimator->forget();
+}
+
+void Tracker::State::follow_frame(const Frame& frame, std::optional<int64_t> pts_ns) {
+  const FrameFormat& format = frame.format;
+  check_size(format);
+  if (format.width != output.width || format.height != output.height) {
+    forget();
+    clock.restart();
+    view = {1, static_cast<float>(format.height) / format.width};
+  }
+  if (!clock.advance(pts_ns)) forget();
+  output.pts_ns = pts_ns;
+  output.width = format.width;
+  output.height = format.height;
+  if (!options.camera_motion) return;
+  if (!estimator || estimator->format() != format) estimator.emplace(format);
+  path.add(clock.now(), clock.interval(), estimator->measure(frame, output.objects));
+}
+
+bool Tracker::State::is_new(const Result& result) {
+  const std::pair identity(result.sequence, result.pts_ns);
+  const bool repeated = result.sequence != 0 && last_result == identity;
+  last_result = identity;
+  return !repeated;
+}
+
+void Tracker::State::take(const Result& result) {
+  output.task = result.task == Task::kPose ? Task::kPose : Task::kDetect;
+  output.sequence = result.sequence;
+  output.backend = result.backend;
+  output.inference_ms = result.inference_ms;
+  const std::optional<double> computed = clock.time_of(result.pts_ns);
+  if (!computed) return;
+  const double last = tracks.time().value_or(*computed);
+  // One from an earlier frame than the last says nothing new. Coarse timestamps only seem so.
+  if (*computed < last - 1.5 * clock.interval()) return;
+  const double time = std::max(*computed, last);
+  // A long silence is a fault, not a new pace, unless it happens again.
+  const double gap = time - last;
+  pace = !tracks.time() ? clock.now() - time : std::min(gap, 4 * pace + options.fade_time);
+  arrived = clock.now();
+  tracks.update(result, view, time, path.take_until(time));
+}
+
+bool Tracker::State::is_shown(const Track& track) const {
+  if (!track.id) return false;
+  // However slow the detector, what it last saw stays until its next result is overdue.
+  if (track.matched && clock.now() - arrived <= std::min(1.5 * pace, kLongestHold)) return true;
+  // A box that was only glimpsed does not linger.
+  const bool established = track.matched || track.seen > track.born;
+  return established && clock.now() - track.seen <= options.fade_time;
+}
+
+void Tracker::State::project() {
+  shown.clear();
+  for (const Track& track : tracks.tracks()) {
+    if (is_shown(track)) shown.push_back(&track);
+  }
+  std::sort(shown.begin(), shown.end(), [](const Track* a, const Track* b) {
+    return a->score != b->score ? a->score > b->score : a->id < b->id;
+  });
+
+  std::vector<Object>& objects = output.objects;
+  std::move(objects.begin(), objects.end(), spare.begin());
+  objects.clear();
+  if (spare.size() < shown.size()) spare.resize(shown.size());
+  const auto elapsed = static_cast<float>(clock.now() - tracks.time().value_or(0));
+  for (const Track* track : shown) {
+    Object& object = spare[objects.size()];
+    if (track->project(elapsed, path.remaining(), view, object)) {
+      objects.push_back(std::move(object));
+    }
+  }
+}
+
+Tracker::Tracker(const TrackerOptions& options) {
+  check_time("fade", options.fade_time);
+  check_time("memory", options.memory_time);
+  state_ = std::make_unique<State>(options);
+}
+
+Tracker::Tracker(Tracker&&) noexcept = default;
+Tracker& Tracker::operator=(Tracker&&) noexcept = default;
+Tracker::~Tracker() = default;
+
+const Result& Tracker::track(const Frame& frame, std::optional<int64_t> pts_ns,
+                             const Result* latest) {
+  State& state = *state_;
+  state.took_new = latest && state.is_new(*latest);
+  if (latest && !has_objects(*latest)) return *latest;
+  state.follow_frame(frame, pts_ns);
+  if (state.took_new) state.take(*latest);
+  state.project();
+  return state.output;
+}
+
+bool Tracker::took_new_result() const { return state_->took_new; }
+
+void Tracker::reset() {
+  state_->forget();
+  state_->clock.restart();
+  state_->last_result.reset();
+}
+
+}  // namespace tpu::vision
