@@ -1,0 +1,76 @@
+#include "app/tpuctl/cli/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <iomanip>
+#include <iostream>
+
+#include "tpuinfer/error.h"
+
+namespace tpu::ctl {
+namespace {
+
+std::string printable(std::string text) {
+  const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; };
+  std::replace_if(text.begin(), text.end(), is_control, '?');
+  return text;
+}
+
+/// Characters, where UTF-8's continuation bytes take no room.
+size_t columns(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::string fixed(double value, int decimals) {
+  return concat(std::fixed, std::setprecision(decimals), value);
+}
+
+std::string byte_count(size_t bytes) {
+  if (bytes < 1000) return concat(bytes, " B");
+  const auto size = static_cast<double>(bytes);
+  return size < 999'950 ? fixed(size / 1e3, 1) + " kB" : fixed(size / 1e6, 1) + " MB";
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (size_t i = 0; i < parts.size(); ++i) text.append(i ? separator : "").append(parts[i]);
+  return text;
+}
+
+void print_table(const Table& rows, std::string_view indent) {
+  // A row's last cell is never padded, so it does not widen its column.
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], columns(row[i]));
+  }
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += printable(row[i]);
+      if (i + 1 < row.size()) line.append(widths[i] - columns(row[i]) + 2, ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    std::cout << line << '\n';
+  }
+}
+
+void print_warning(const std::string& message) { print_error("warning: " + message); }
+
+void print_error(const std::string& message) {
+  std::cerr << "tpuctl: " + printable(message) + '\n';
+}
+
+}  // namespace tpu::ctl

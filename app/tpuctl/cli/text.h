@@ -1,0 +1,28 @@
+// Text for people: numbers, tables and messages, the same in every locale.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tpu::ctl {
+
+/// A finite decimal number that is the whole text.
+std::optional<double> parse_number(std::string_view text);
+
+std::string fixed(double value, int decimals);
+/// "661 B", "10.8 kB", "6.9 MB".
+std::string byte_count(size_t bytes);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+using Table = std::vector<std::vector<std::string>>;
+
+/// To standard output, in aligned columns. Names from files cannot steer the terminal, here or in
+/// the two functions below: control characters are replaced.
+void print_table(const Table& rows, std::string_view indent = "");
+/// These go to standard error, and any thread may call them.
+void print_warning(const std::string& message);
+void print_error(const std::string& message);
+
+}  // namespace tpu::ctl

@@ -1,0 +1,199 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+
+#include "app/tpuctl/cli/json.h"
+#include "app/tpuctl/cli/save.h"
+#include "app/tpuctl/cli/text.h"
+#include "app/tpuctl/commands/commands.h"
+#include "app/tpuctl/download/sources.h"
+#include "models/store/installed.h"
+
+namespace tpu::ctl {
+namespace {
+
+namespace fs = std::filesystem;
+using store::CatalogueFile;
+using store::Entry;
+
+/// A download's progress on standard error: redrawn on a terminal, and in quarters in a log.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const CatalogueFile& file) : name_(file.name()), size_(file.size) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (terminal_ && shown_ != 0) std::fputs("\r\033[K", stderr);
+  }
+
+  void show(size_t received) noexcept {
+    const auto percent = static_cast<int>(uint64_t{100} * received / size_);
+    if (percent < shown_ + (terminal_ ? 1 : 25)) return;
+    shown_ = percent;
+    std::fprintf(stderr, terminal_ ? "\r%3d %% %.70s" : "%3d %% %s\n", percent, name_.c_str());
+  }
+
+ private:
+  std::string name_;
+  size_t size_;
+  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  int shown_ = 0;
+};
+
+struct Outcome {
+  std::string_view status;  // "installed", "present" or "failed"
+  std::string detail;       // where it came from, or why it did not
+};
+
+void print_catalogue(bool json) {
+  Table rows = {{"NAME", "SIZE", "LICENCE", "INSTALLED", "WHAT"}};
+  std::vector<Json> items;
+  for (const Entry& entry : store::catalogue()) {
+    size_t size = 0, present = 0;
+    for (const CatalogueFile& file : entry.files) {
+      size += file.size;
+      present += store::find_in(store::search_folders(), file).has_value();
+    }
+    const bool installed = present == entry.files.size();
+    rows.push_back({concat(entry.name), byte_count(size), concat(entry.licence),
+                    installed ? "yes" : (present ? "partly" : "no"), concat(entry.summary)});
+    items.push_back(Json::object({{"name", entry.name},
+                                  {"bytes", size},
+                                  {"licence", entry.licence},
+                                  {"installed", installed},
+                                  {"summary", entry.summary}}));
+  }
+  json ? Json::object({{"entries", Json::array(items)}}).print() : print_table(rows);
+}
+
+class Fetch final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.describe("fetch", "Install the firmware and models from the catalogue, hash-checked",
+                   "Files go to $XDG_DATA_HOME/tpuinfer; as root, to /var/lib/tpuinfer, which the\n"
+                   "service can read; or to $TPUINFER_STORE if that is set.");
+    flags.list("NAME", "", names_, "Catalogue entries; with none, the default detector");
+    flags.toggle("--all", all_, "Install every entry");
+    flags.toggle("--list", list_, "Show the catalogue, and install nothing");
+    flags.text("--from", "DIR|URL", mirror_,
+               "Look in this folder tree or web folder first (default: $TPUINFER_MIRROR)");
+    flags.toggle("--offline", offline_, "Never go to the catalogue's URLs: use only the mirror");
+    flags.toggle("--json", json_, "Report as JSON");
+  }
+
+  int run() override {
+    if (list_) {
+      print_catalogue(json_);
+      return 0;
+    }
+    const std::vector<const Entry*> entries = chosen_entries();
+    open_sources();
+    prepare_folder();
+
+    std::vector<Json> files;
+    std::vector<std::string> incomplete;
+    for (const Entry* entry : entries) {
+      bool complete = true;
+      for (const CatalogueFile& file : entry->files) {
+        const Outcome outcome = install(file);
+        complete &= outcome.status != "failed";
+        announce(file, outcome);
+        files.push_back(Json::object({{"entry", entry->name},
+                                      {"file", file.name()},
+                                      {"status", outcome.status},
+                                      {"detail", outcome.detail}}));
+      }
+      if (!complete) incomplete.emplace_back(entry->name);
+    }
+    if (json_) Json::object({{"folder", folder_.string()}, {"files", Json::array(files)}}).print();
+    if (!incomplete.empty()) explain_failure(incomplete, entries.size());
+    if (!json_) print_table({{"Everything is in " + folder_.string()}});
+    return 0;
+  }
+
+ private:
+  /// The firmware always comes too, and last, so that a word about it ends the report.
+  std::vector<const Entry*> chosen_entries() const {
+    std::vector<const Entry*> named, chosen;
+    for (const std::string& name : names_) named.push_back(&store::entry_named(name));
+    if (named.empty()) named.push_back(&store::entry_named(store::kDefaultDetectorEntry));
+    for (const Entry& entry : store::catalogue()) {
+      const bool wanted = all_ || std::count(named.begin(), named.end(), &entry) != 0;
+      if (wanted && entry.name != store::kFirmwareEntry) chosen.push_back(&entry);
+    }
+    chosen.push_back(&store::entry_named(store::kFirmwareEntry));
+    return chosen;
+  }
+
+  void open_sources() {
+    const char* preset = std::getenv("TPUINFER_MIRROR");
+    if (mirror_.empty() && preset) mirror_ = preset;
+    if (!mirror_.empty()) sources_.push_back(mirror_source(mirror_));
+    if (!offline_) sources_.push_back(internet_source());
+  }
+
+  void prepare_folder() {
+    folder_ = store::install_folder();
+    // The service's user must be able to read what root installs, whatever root's umask.
+    if (geteuid() == 0) umask(S_IWGRP | S_IWOTH);
+    make_folder(folder_);
+    if (access(folder_.c_str(), W_OK) != 0) {
+      fail(ErrorCode::kIo, "this user may not write to ", folder_.string(),
+           "; change its owner, or set XDG_DATA_HOME to another place");
+    }
+  }
+
+  Outcome install(const CatalogueFile& file) const {
+    const fs::path path = folder_ / file.name();
+    if (store::read_if_matching(path, file)) return {"present", ""};
+    std::vector<std::string> reasons;
+    for (const auto& source : sources_) {
+      Obtained obtained;
+      try {
+        ProgressLine line(file);
+        obtained = source->obtain(file, [&line](size_t received) { line.show(received); });
+      } catch (const Error& error) {
+        reasons.emplace_back(error.what());
+        continue;
+      }
+      save_file(path, obtained.content);
+      return {"installed", "from " + obtained.origin};
+    }
+    if (offline_) reasons.emplace_back("--offline forbids the internet");
+    return {"failed", join(reasons, "; ")};
+  }
+
+  void announce(const CatalogueFile& file, const Outcome& outcome) const {
+    if (outcome.status == "failed") return print_error(concat(file.name(), ": ", outcome.detail));
+    if (json_) return;
+    print_table({{concat(outcome.status, " ", file.name(), " (", byte_count(file.size), ") ",
+                         outcome.detail)}});
+    std::cout.flush();
+  }
+
+  [[noreturn]] void explain_failure(const std::vector<std::string>& incomplete,
+                                    size_t asked) const {
+    const bool only_firmware = incomplete.front() == store::kFirmwareEntry;
+    fail(ErrorCode::kIo, "not installed: ", join(incomplete, ", "),
+         only_firmware ? " (which only a real Coral needs)" : "",
+         incomplete.size() < asked ? "; the rest is in " + folder_.string() : "",
+         ". Run `tpuctl fetch ", join(incomplete, " "),
+         "` again with a working network, or with --from and a folder that has the files");
+  }
+
+  std::vector<std::string> names_;
+  std::string mirror_;
+  bool all_ = false, list_ = false, offline_ = false, json_ = false;
+  std::vector<std::unique_ptr<Source>> sources_;
+  fs::path folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> fetch_command() { return std::make_unique<Fetch>(); }
+
+}  // namespace tpu::ctl

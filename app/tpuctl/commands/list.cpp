@@ -1,0 +1,61 @@
+#include "app/tpuctl/cli/json.h"
+#include "app/tpuctl/cli/text.h"
+#include "app/tpuctl/commands/commands.h"
+#include "app/tpuctl/inference/devices.h"
+#include "tpuinfer/error.h"
+#include "tpuinfer/libusb_bus.h"
+
+namespace tpu::ctl {
+namespace {
+
+void print_json(const std::vector<Coral>& corals) {
+  std::vector<Json> devices;
+  devices.reserve(corals.size());
+  for (const Coral& coral : corals) {
+    devices.push_back(Json::object({{"device", concat("usb:", devices.size())},
+                                    {"port", coral.info.port},
+                                    {"state", coral.state()},
+                                    {"link", to_string(coral.info.speed)},
+                                    {"access", coral.access},
+                                    {"problem", coral.problem.empty() ? Json() : coral.problem}}));
+  }
+  Json::object({{"devices", Json::array(devices)}}).print();
+}
+
+void print_text(const std::vector<Coral>& corals) {
+  if (corals.empty()) {
+    return print_table({{"No Coral is plugged in. `tpuctl doctor` says what to check."}});
+  }
+  Table rows = {{"DEVICE", "PORT", "STATE", "LINK", "ACCESS"}};
+  for (const Coral& coral : corals) {
+    rows.push_back({concat("usb:", rows.size() - 1), coral.info.port, concat(coral.state()),
+                    concat(to_string(coral.info.speed)), concat(coral.access)});
+  }
+  for (const Coral& coral : corals) {
+    if (!coral.problem.empty()) rows.push_back({coral.problem});
+  }
+  print_table(rows);
+}
+
+class List final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.describe("list", "List the Corals: port, state, link speed, and whether each is free",
+                   "A Coral is in its boot loader after every power-up, until its first use.");
+    flags.toggle("--json", json_, "Print the list as JSON");
+  }
+
+  int run() override {
+    (json_ ? print_json : print_text)(probe_corals(*usb::libusb_bus()));
+    return 0;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> list_command() { return std::make_unique<List>(); }
+
+}  // namespace tpu::ctl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tpuinfer/graph.h"
+
+namespace tpu::ctl {
+
+/// What a graph leaves to the host.
+struct HostWork {
+  int operators = 0;
+  std::map<std::string, int> by_name;
+  /// Multiplications in convolutions and matrix products, and one for each element of the rest.
+  double operations = 0;
+};
+
+HostWork host_work(const Graph& graph);
+
+/// Throws the Error that a session would, if the host cannot run its part. It needs no device.
+void check_host_operators(const Graph& graph);
+
+}  // namespace tpu::ctl

@@ -1,0 +1,13 @@
+#include "app/tpuctl/commands/commands.h"
+
+int main(int count, char** arguments) {
+  using namespace tpu::ctl;
+  return run_program(count, arguments,
+                     {
+                         list_command,
+                         info_command,
+                         run_command,
+                         bench_command,
+                         fetch_command,
+                     });
+}
