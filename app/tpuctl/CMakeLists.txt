@@ -7,7 +7,7 @@ pkg_check_modules(CURL REQUIRED libcurl)
 
 # All but the commands themselves, so that tests can link it.
 add_library(tpuctl_parts STATIC)
-tpuinfer_target(tpuctl_parts FOLDERS cli download inference picture)
+tpuinfer_target(tpuctl_parts FOLDERS cli doctor download filter inference picture)
 target_include_directories(tpuctl_parts SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_compile_definitions(tpuctl_parts PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tpuctl_parts PUBLIC tpu::store tpu::vision

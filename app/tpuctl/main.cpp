@@ -9,5 +9,7 @@ int main(int count, char** arguments) {
                          run_command,
                          bench_command,
                          fetch_command,
+                         doctor_command,
+                         make_filter_command,
                      });
 }

@@ -12,19 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty if the variable is not set.
-fs::path path_from_environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value ? value : "";
-}
-
 /// Empty for a user with no home, such as the service's.
 fs::path user_folder() {
   // The XDG specification says to ignore a relative path.
-  if (const fs::path data = path_from_environment("XDG_DATA_HOME"); data.is_absolute()) {
+  if (const fs::path data = environment("XDG_DATA_HOME"); data.is_absolute()) {
     return data / "tpuinfer";
   }
-  const fs::path home = path_from_environment("HOME");
+  const fs::path home = environment("HOME");
   return home.empty() ? home : home / ".local/share/tpuinfer";
 }
 
@@ -49,17 +43,24 @@ fs::path user_folder() {
 
 }  // namespace
 
+std::string environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+std::vector<fs::path> system_folders() {
+  if (const fs::path only = environment("TPUINFER_STORE"); !only.empty()) return {only};
+  return {kSystemFolder, TPUINFER_PACKAGE_DATA};
+}
+
 std::vector<fs::path> search_folders() {
-  if (fs::path only = path_from_environment("TPUINFER_STORE"); !only.empty()) return {only};
-  std::vector<fs::path> folders = {user_folder(), kSystemFolder, TPUINFER_PACKAGE_DATA};
-  std::erase(folders, fs::path());
+  std::vector<fs::path> folders = system_folders();
+  const fs::path own = user_folder();
+  if (environment("TPUINFER_STORE").empty() && !own.empty()) folders.insert(folders.begin(), own);
   return folders;
 }
 
-fs::path install_folder() {
-  const bool system = geteuid() == 0 && path_from_environment("TPUINFER_STORE").empty();
-  return system ? kSystemFolder : search_folders().front();
-}
+fs::path install_folder() { return (geteuid() == 0 ? system_folders() : search_folders()).front(); }
 
 std::optional<Bytes> read_if_matching(const fs::path& path, const CatalogueFile& file) {
   std::error_code error;

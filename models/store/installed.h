@@ -12,9 +12,14 @@ namespace tpu::store {
 /// The one that the service's user can read.
 inline constexpr std::string_view kSystemFolder = "/var/lib/tpuinfer";
 
+/// An environment variable; empty if it is not set.
+std::string environment(const char* variable);
+
 /// In the order of search: the user's, the system's, the package's. TPUINFER_STORE, if it is set,
 /// names one folder that stands in for all three.
 std::vector<std::filesystem::path> search_folders();
+/// The same without the user's, which is what the service sees.
+std::vector<std::filesystem::path> system_folders();
 /// The one that `tpuctl fetch` fills: the user's, or for root the system's.
 std::filesystem::path install_folder();
 

@@ -15,6 +15,8 @@ std::string fixed(double value, int decimals);
 /// "661 B", "10.8 kB", "6.9 MB".
 std::string byte_count(size_t bytes);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// Quoted, if a shell would need that.
+std::string shell_word(const std::string& text);
 
 using Table = std::vector<std::vector<std::string>>;
 

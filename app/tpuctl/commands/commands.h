@@ -10,5 +10,7 @@ std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> fetch_command();
+std::unique_ptr<Command> doctor_command();
+std::unique_ptr<Command> make_filter_command();
 
 }  // namespace tpu::ctl

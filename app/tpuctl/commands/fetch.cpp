@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <iostream>
 
 #include "app/tpuctl/cli/json.h"
@@ -130,8 +129,7 @@ class Fetch final : public Command {
   }
 
   void open_sources() {
-    const char* preset = std::getenv("TPUINFER_MIRROR");
-    if (mirror_.empty() && preset) mirror_ = preset;
+    if (mirror_.empty()) mirror_ = store::environment("TPUINFER_MIRROR");
     if (!mirror_.empty()) sources_.push_back(mirror_source(mirror_));
     if (!offline_) sources_.push_back(internet_source());
   }

@@ -18,6 +18,15 @@ std::vector<std::pair<std::string, Value>> named(std::initializer_list<Value> va
 
 }  // namespace
 
+void declare_coral(Flags& flags, store::ModelRequest& request) {
+  flags.text("--device", "DEVICE", request.session.device,
+             "The first free Coral (usb), usb:N, or a port such as usb:1-1.2");
+  flags.choice("--clock", request.session.clock,
+               named({ClockRate::kLow, ClockRate::kMedium, ClockRate::kHigh, ClockRate::kMax}),
+               "The Coral's clock; at max its case can burn skin");
+  flags.path("--firmware", "FILE", request.firmware, "An image in place of the installed one");
+}
+
 void ModelFlags::declare_model(Flags& flags) {
   flags.group("Model");
   flags.text("MODEL,--model", "", request_.model, "A .tflite file, or a name from the catalogue");
@@ -53,12 +62,7 @@ void ModelFlags::declare_device(Flags& flags) {
   flags.choice("--backend", session.backend,
                named({Backend::kAuto, Backend::kUsb, Backend::kCpu, Backend::kSim}),
                "Where the model runs; sim is a simulated Coral");
-  flags.text("--device", "DEVICE", session.device,
-             "The first free Coral (usb), usb:N, or a port such as usb:1-1.2");
-  flags.choice("--clock", session.clock,
-               named({ClockRate::kLow, ClockRate::kMedium, ClockRate::kHigh, ClockRate::kMax}),
-               "The Coral's clock; at max its case can burn skin");
-  flags.path("--firmware", "FILE", request_.firmware, "An image in place of the installed one");
+  declare_coral(flags, request_);
   flags.choice("--kernels", session.kernels, named({Kernels::kFast, Kernels::kReference}),
                "Host arithmetic; reference equals TensorFlow Lite's reference kernels");
 }

@@ -13,6 +13,9 @@ inline const std::vector<std::pair<std::string, vision::Fit>> kFits = {
     {"letterbox", vision::Fit::kLetterbox},
     {"crop", vision::Fit::kCrop}};
 
+/// --device, --clock and --firmware.
+void declare_coral(Flags& flags, store::ModelRequest& request);
+
 class ModelFlags {
  public:
   /// Which model, and what its tensors mean.

@@ -1,0 +1,37 @@
+// The checks of `tpuctl doctor`. Each adds what it finds to a list, and throws nothing of its own.
+#pragma once
+
+#include "app/tpuctl/doctor/machine.h"
+#include "models/store/open_model.h"
+
+namespace tpu::ctl {
+
+enum class Verdict {
+  kOk,
+  kNote,     // some uses will not work, or not at their best
+  kProblem,  // a model cannot run on a Coral, or not reliably
+};
+
+struct Finding {
+  std::string check;
+  Verdict verdict = Verdict::kOk;
+  std::string detail;
+  std::string remedy;
+  std::string launch;  // for a camera: a command that shows its annotated picture
+};
+
+using Findings = std::vector<Finding>;
+
+/// Presence, permissions and link.
+void check_corals(Findings& findings, const Machine& machine, usb::Bus& bus);
+/// Runs Coral's factory test on the device that `request` names.
+void check_self_test(Findings& findings, store::ModelRequest request);
+
+/// The firmware and the model, for this user and for the service's.
+void check_files(Findings& findings, const Machine& machine, const store::ModelRequest& request);
+
+/// The plugin, cameras, encoder and display. `model` goes into launch lines unless it is empty.
+void check_video(Findings& findings, const Machine& machine, const std::string& model);
+void check_power(Findings& findings, const Machine& machine);
+
+}  // namespace tpu::ctl

@@ -1,0 +1,131 @@
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <set>
+
+#include "app/tpuctl/cli/text.h"
+#include "app/tpuctl/doctor/checks.h"
+#include "app/tpuctl/inference/host_work.h"
+#include "models/store/firmware.h"
+#include "models/store/installed.h"
+
+namespace tpu::ctl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kServiceUser = "tpuinfer";
+
+struct User {
+  uid_t id = 0;
+  std::set<gid_t> groups;
+};
+
+/// A system user is local, so the files have it.
+std::optional<User> find_service_user(const Machine& machine) {
+  const auto open = [&](const char* path) {
+    return std::unique_ptr<FILE, int (*)(FILE*)>(std::fopen(machine.locate(path).c_str(), "r"),
+                                                 std::fclose);
+  };
+  std::optional<User> user;
+  const auto users = open("/etc/passwd");
+  while (const passwd* entry = users ? fgetpwent(users.get()) : nullptr) {
+    if (entry->pw_name == kServiceUser) user = {entry->pw_uid, {entry->pw_gid}};
+  }
+  const auto groups = open("/etc/group");
+  while (const group* entry = user && groups ? fgetgrent(groups.get()) : nullptr) {
+    for (char** member = entry->gr_mem; *member; ++member) {
+      if (*member == kServiceUser) user->groups.insert(entry->gr_gid);
+    }
+  }
+  return user;
+}
+
+/// The first folder on the way to a file, or the file itself, whose mode shuts the user out.
+fs::path first_barrier(const fs::path& file, const User& user) {
+  std::error_code ignored;
+  fs::path reached;
+  for (const fs::path& part : fs::weakly_canonical(fs::absolute(file, ignored), ignored)) {
+    reached /= part;
+    struct stat status {};
+    if (stat(reached.c_str(), &status) != 0) return reached;
+    const int shift = status.st_uid == user.id ? 6 : user.groups.contains(status.st_gid) ? 3 : 0;
+    if ((status.st_mode >> shift & (S_ISDIR(status.st_mode) ? S_IXOTH : S_IROTH)) == 0) {
+      return reached;
+    }
+  }
+  return {};
+}
+
+/// `given` is a file of the user's own; if it is empty, the catalogue's file is meant.
+Finding service_access(const User& user, std::string_view what, fs::path given,
+                       const store::Match& match, store::Role role) {
+  if (given.empty()) {
+    const store::CatalogueFile* file = match.file ? match.file : match.entry->file(role);
+    const auto found = file ? store::find_in(store::system_folders(), *file) : std::nullopt;
+    if (!found) {
+      return {"service", Verdict::kProblem,
+              concat("the ", what, " is not in ", store::system_folders().front().string(),
+                     ", where the user ", kServiceUser, " looks"),
+              concat("run `sudo tpuctl fetch ", match.entry->name, "`")};
+    }
+    given = found->path;
+  }
+  const fs::path barrier = first_barrier(given, user);
+  const std::string verdict =
+      concat("the user ", kServiceUser, barrier.empty() ? " can" : " cannot", " read the ", what,
+             " ", given.string());
+  if (barrier.empty()) return {"service", Verdict::kOk, verdict};
+  return {"service", Verdict::kProblem, verdict,
+          concat("copy it to ", store::kSystemFolder, ", or run `sudo chmod o+rX ",
+                 shell_word(barrier), "`")};
+}
+
+void check_service(Findings& findings, const Machine& machine, const store::ModelRequest& request) {
+  const std::optional<User> user = find_service_user(machine);
+  if (!user) {
+    findings.push_back(
+        {"service", Verdict::kOk, concat("not set up: there is no user ", kServiceUser)});
+    return;
+  }
+  findings.push_back(service_access(*user, "firmware", request.firmware,
+                                    store::look_up(store::kFirmwareEntry), store::Role::kFirmware));
+  std::error_code ignored;
+  const store::Match match =
+      store::look_up(request.model.empty() ? store::kDefaultDetectorEntry : request.model);
+  const bool named = match.entry && !fs::is_regular_file(request.model, ignored);
+  findings.push_back(
+      service_access(*user, "model", named ? "" : request.model, match, store::Role::kCompiled));
+}
+
+Finding check_firmware(const fs::path& file) try {
+  Finding finding{"firmware", Verdict::kOk, "its hash is the catalogue's"};
+  store::load_firmware(file, [&](const std::string& warning) {
+    finding = {"firmware", Verdict::kNote, warning, "`tpuctl fetch firmware` installs Google's"};
+  });
+  return finding;
+} catch (const Error& error) {
+  return {"firmware", Verdict::kProblem, "a Coral cannot start", error.what()};
+}
+
+Finding check_model(const store::ModelRequest& request) try {
+  const ModelPtr model = store::find_model(request).model;
+  check_host_operators(model->graph());
+  if (model->compiled()) return {"model", Verdict::kOk, model->name()};
+  return {"model", Verdict::kNote, model->name() + " is not compiled, so it runs on the CPU",
+          "use the _edgetpu.tflite file that edgetpu_compiler makes of it"};
+} catch (const Error& error) {
+  return {"model", Verdict::kProblem, "it cannot be loaded", error.what()};
+}
+
+}  // namespace
+
+void check_files(Findings& findings, const Machine& machine, const store::ModelRequest& request) {
+  findings.push_back(check_firmware(request.firmware));
+  findings.push_back(check_model(request));
+  check_service(findings, machine, request);
+}
+
+}  // namespace tpu::ctl

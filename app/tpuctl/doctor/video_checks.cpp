@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "app/tpuctl/cli/text.h"
+#include "app/tpuctl/doctor/checks.h"
+#include "models/store/installed.h"
+
+namespace tpu::ctl {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Format {
+  std::string_view fourcc, caps, decoder;
+};
+
+/// What tpuinfer takes as it is comes first, and what costs a decoder last.
+constexpr std::array<Format, 12> kFormats = {{
+    {"NV12", "video/x-raw,format=NV12"},
+    {"YU12", "video/x-raw,format=I420"},
+    {"YUYV", "video/x-raw,format=YUY2"},
+    {"UYVY", "video/x-raw,format=UYVY"},
+    {"NV21", "video/x-raw,format=NV21"},
+    {"YV12", "video/x-raw,format=YV12"},
+    {"RGB3", "video/x-raw,format=RGB"},
+    {"BGR3", "video/x-raw,format=BGR"},
+    {"MJPG", "image/jpeg", " ! jpegdec"},
+    {"JPEG", "image/jpeg", " ! jpegdec"},
+    {"GREY", "video/x-raw,format=GRAY8"},
+    {"H264", "video/x-h264", " ! decodebin"},
+}};
+
+struct Node {
+  fs::path path;
+  std::string name;
+  VideoDevice device;
+
+  const VideoMode* mode(std::string_view fourcc) const {
+    for (const VideoMode& candidate : device.modes) {
+      if (candidate.fourcc == fourcc) return &candidate;
+    }
+    return nullptr;
+  }
+  // A Raspberry Pi shows each stage of its camera path as a node; only libcamera can drive them.
+  bool is_ribbon_camera() const {
+    return name == "unicam" || name == "unicam-image" || name == "rp1-cfe-csi2_ch0";
+  }
+  bool is_pi_stage() const {
+    constexpr std::array kPrefixes = {"unicam", "rp1-cfe", "bcm2835-isp", "bcm2835-codec",
+                                      "pispbe", "rpivid",  "rpi-hevc"};
+    return std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                       [&](const char* prefix) { return name.starts_with(prefix); });
+  }
+};
+
+std::vector<Node> video_nodes(const Machine& machine) {
+  std::vector<Node> nodes;
+  for (const fs::path& entry : machine.list("/sys/class/video4linux")) {
+    if (!entry.filename().string().starts_with("video")) continue;
+    const fs::path path = "/dev" / entry.filename();
+    nodes.push_back(
+        {path, machine.text(entry / "name"), machine.query_video(machine.locate(path))});
+  }
+  return nodes;
+}
+
+/// Returns what a command must begin with to find the plugin.
+std::string check_plugin(Findings& findings, const Machine& machine) {
+  if (machine.has_plugin("tpuinfer")) {
+    findings.push_back({"plugin", Verdict::kOk, "it is where GStreamer looks"});
+    return "";
+  }
+  std::error_code ignored;
+  const fs::path built =
+      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/gstreamer-1.0";
+  if (!machine.has(built / "libgsttpuinfer.so")) {
+    findings.push_back({"plugin", Verdict::kNote, "GStreamer will not find libgsttpuinfer.so",
+                        "install it, or put its folder in GST_PLUGIN_PATH"});
+    return "";
+  }
+  const std::string setting = "GST_PLUGIN_PATH=" + shell_word(built);
+  findings.push_back({"plugin", Verdict::kNote, "it is built, but not where GStreamer looks",
+                      "run `export " + setting + "`"});
+  return setting + " ";
+}
+
+/// Returns the end of a launch line, from tpuinfer's properties on.
+std::string check_display(Findings& findings, const Machine& machine) {
+  if (!store::environment("WAYLAND_DISPLAY").empty() || !store::environment("DISPLAY").empty()) {
+    findings.push_back({"display", Verdict::kOk, "a desktop session"});
+    return " ! videoconvert ! autovideosink";
+  }
+  std::vector<std::string> screens;
+  for (const fs::path& connector : machine.list("/sys/class/drm")) {
+    const std::string name = connector.filename(), status = machine.text(connector / "status");
+    // Nothing can sense whether a composite output is wired to anything.
+    const bool composite = name.find("Composite") != std::string::npos && status == "unknown";
+    if (status == "connected" || composite) screens.push_back(name.substr(name.find('-') + 1));
+  }
+  if (screens.empty()) {
+    findings.push_back({"display", Verdict::kNote, "none, which RTSP and recording do not need",
+                        "plug in a screen; for a Pi's composite output, put "
+                        "dtoverlay=vc4-kms-v3d,composite in config.txt"});
+  } else if (!machine.has_plugin("kms")) {
+    findings.push_back({"display", Verdict::kNote, join(screens, ", ") + ", but no kmssink",
+                        "run `sudo apt install gstreamer1.0-plugins-bad`"});
+  } else {
+    findings.push_back({"display", Verdict::kOk, join(screens, ", ")});
+    return " ! videoconvert ! kmssink";
+  }
+  return " results-file=/dev/stdout ! fakesink";
+}
+
+/// Its `launch` is only the source, so far. Nothing for a node that is no camera.
+std::optional<Finding> check_camera(const Node& node, const Machine& machine) {
+  const std::string detail = concat(node.path.string(), " (", node.name, ")");
+  if (node.is_pi_stage() && !node.is_ribbon_camera()) return std::nullopt;
+  if (const int error = node.device.error) {
+    return {{"camera", Verdict::kNote, concat(detail, " cannot be used: ", std::strerror(error)),
+             error == EACCES ? "run `sudo usermod -aG video $USER`, and log in again"
+                             : "plug it in again, and see `sudo dmesg`"}};
+  }
+  const auto through = [&](const char* plugin, const char* package, const std::string& source) {
+    if (machine.has_plugin(plugin)) return Finding{"camera", Verdict::kOk, detail, "", source};
+    return Finding{"camera", Verdict::kNote,
+                   concat(detail, " needs GStreamer's ", plugin, " plugin"),
+                   concat("run `sudo apt install gstreamer1.0-", package, "`"), source};
+  };
+  if (node.is_ribbon_camera()) {
+    return through("libcamera", "libcamera",
+                   "libcamerasrc ! video/x-raw,format=NV12,width=640,height=480");
+  }
+  if (!node.device.captures) return std::nullopt;
+  for (const Format& format : kFormats) {
+    const VideoMode* mode = node.mode(format.fourcc);
+    if (!mode) continue;
+    const std::string size =
+        mode->width ? concat(",width=", mode->width, ",height=", mode->height) : "";
+    return through(
+        "video4linux2", "plugins-good",
+        concat("v4l2src device=", node.path.string(), " ! ", format.caps, size, format.decoder));
+  }
+  return {{"camera", Verdict::kNote, detail + " gives only raw sensor data, or a rare format",
+           "try libcamerasrc, from gstreamer1.0-libcamera"}};
+}
+
+Finding check_encoder(const std::vector<Node>& nodes, const Machine& machine) {
+  for (const Node& node : nodes) {
+    if (node.device.converts && node.mode("H264") && machine.has_plugin("video4linux2")) {
+      return {"encoder", Verdict::kOk, "v4l2h264enc, in hardware, on " + node.path.string()};
+    }
+    if (node.name == "bcm2835-codec-encode") {
+      return {"encoder", Verdict::kNote, "the Pi's encoder is there, but cannot be used",
+              "install gstreamer1.0-plugins-good, run `sudo usermod -aG video $USER`, and log in "
+              "again"};
+    }
+  }
+  if (machine.has_plugin("x264")) return {"encoder", Verdict::kOk, "x264enc, in software"};
+  return {"encoder", Verdict::kNote, "none for H.264, so drone-feed cannot stream or record",
+          "run `sudo apt install gstreamer1.0-plugins-ugly`"};
+}
+
+}  // namespace
+
+void check_video(Findings& findings, const Machine& machine, const std::string& model) {
+  const std::string prefix = check_plugin(findings, machine);
+  const std::string sink = check_display(findings, machine);
+  const std::vector<Node> nodes = video_nodes(machine);
+
+  const size_t before = findings.size();
+  for (const Node& node : nodes) {
+    std::optional<Finding> camera = check_camera(node, machine);
+    if (!camera) continue;
+    if (!camera->launch.empty()) {
+      camera->launch = concat(prefix, "gst-launch-1.0 ", camera->launch, " ! tpuinfer",
+                              model.empty() ? "" : " model=" + shell_word(model), sink);
+    }
+    findings.push_back(*camera);
+  }
+  if (findings.size() == before) {
+    findings.push_back({"camera", Verdict::kNote, "none was found",
+                        "plug one in; for a Pi's ribbon camera, check the cable's way round and "
+                        "camera_auto_detect=1 in config.txt"});
+  }
+  findings.push_back(check_encoder(nodes, machine));
+}
+
+}  // namespace tpu::ctl

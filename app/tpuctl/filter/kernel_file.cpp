@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "app/tpuctl/cli/text.h"
+#include "app/tpuctl/filter/kernel.h"
+#include "plugins/vision/labels/encoding.h"
+#include "tpuinfer/error.h"
+
+namespace tpu::ctl {
+namespace {
+
+constexpr double kLargestWeight = 1e9;
+
+struct Row {
+  int line = 0;
+  std::vector<std::string> cells;
+};
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::vector<std::string> split(const std::string& text, std::string_view separators) {
+  std::vector<std::string> pieces;
+  for (size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string::npos;) {
+    pieces.push_back(text.substr(at, text.find_first_of(separators, at) - at));
+    at += pieces.back().size();
+  }
+  return pieces;
+}
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// A comma is a decimal mark when it is in quotes, or when something else separates the cells and
+/// it is the only one in its cell, between digits.
+std::vector<std::string> cells_of(std::string line) {
+  bool quoted = false;
+  for (char& c : line) {
+    quoted ^= c == '"';
+    if (quoted && c == ',') c = '.';
+  }
+  const std::vector<std::string> pieces = split(line, " \t;|");
+  const auto decimal = [](const std::string& piece) {
+    const size_t comma = piece.find(',');
+    return comma == std::string::npos ||
+           (comma > 0 && comma == piece.rfind(',') && is_digit(piece[comma - 1]) &&
+            is_digit(piece[comma + 1]) && piece.find('.') == std::string::npos);
+  };
+  if (pieces.size() > 1 && std::all_of(pieces.begin(), pieces.end(), decimal)) {
+    std::replace(line.begin(), line.end(), ',', '.');
+  }
+  return split(line, " \t;|,\"'");
+}
+
+/// In a bracketed matrix rows end with "]" or ";", and NumPy wraps a long one over several lines.
+std::vector<Row> rows_of(const std::string& text) {
+  std::vector<Row> rows;
+  Row open;
+  const auto close = [&] {
+    if (!open.cells.empty()) rows.push_back(open);
+    open.cells.clear();
+  };
+  std::istringstream lines(text);
+  int depth = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++open.line;
+    line.erase(std::min({line.find('#'), line.find("//"), line.size()}));
+    if (depth == 0 && line.find('[') == std::string::npos) {
+      open.cells = cells_of(line);
+    } else {
+      std::string inside;
+      for (const char c : line + '\n') {
+        const bool row_ends = c == ']' || c == ';';
+        if (depth > 0 && c != '[' && !row_ends) inside += c;
+        depth = std::max(0, depth + (c == '[') - (c == ']'));
+        if (!row_ends && c != '\n') continue;
+        for (const std::string& cell : split(inside, " \t\n,")) open.cells.push_back(cell);
+        inside.clear();
+        if (row_ends) close();
+      }
+    }
+    if (depth < 2) close();
+  }
+  close();
+  return rows;
+}
+
+/// A number, or a fraction such as 1/9.
+std::optional<double> value_of(std::string_view cell) {
+  const size_t slash = cell.find('/');
+  const std::optional<double> above = parse_number(cell.substr(0, slash));
+  const std::optional<double> below =
+      slash == std::string::npos ? 1 : parse_number(cell.substr(slash + 1));
+  if (!above || !below || !(std::abs(*above / *below) <= kLargestWeight)) return std::nullopt;
+  return *above / *below;
+}
+
+/// A title or a header begins with a word and, unlike a row with a slip in it, is mostly words.
+bool is_heading(const Row& row) {
+  const size_t numbers = std::count_if(row.cells.begin(), row.cells.end(), value_of);
+  return !value_of(row.cells[0]) && 2 * numbers <= row.cells.size();
+}
+
+}  // namespace
+
+Kernel parse_kernel(ByteView file, const std::string& source) {
+  const auto refuse = [&](const auto&... parts) {
+    fail(ErrorCode::kInvalidArgument, "the kernel ", source, parts...);
+  };
+  std::optional<std::string> text = vision::decode_text(file);
+  if (!text) refuse(" is not text; write a row of numbers on each line");
+  replace_all(*text, "\u2212", "-");  // the minus sign and the dash of typeset pages
+  replace_all(*text, "\u2013", "-");
+  replace_all(*text, "\u00A0", " ");
+
+  std::vector<Row> rows = rows_of(*text);
+  rows.erase(rows.begin(), std::find_if_not(rows.begin(), rows.end(), is_heading));
+  if (rows.empty()) refuse(" holds no numbers; write a row of them on each line");
+  const size_t width = rows[0].cells.size();
+  if (std::max(width, rows.size()) > kMaxKernelSide) {
+    refuse(" is ", width, "x", rows.size(), ", past the limit of ", kMaxKernelSide, " each way");
+  }
+
+  Kernel kernel{static_cast<int>(width), static_cast<int>(rows.size())};
+  for (const Row& row : rows) {
+    for (const std::string& cell : row.cells) {
+      const std::optional<double> value = value_of(cell);
+      if (!value) {
+        refuse(", line ", row.line, ": '", cell.substr(0, 40),
+               "' is not a weight such as -1, 0.25 or 1/9; begin a comment with #");
+      }
+      kernel.weights.push_back(*value);
+    }
+    if (row.cells.size() != width) {
+      refuse(", line ", row.line, ": this row has ", row.cells.size(), " numbers, but line ",
+             rows[0].line, " has ", width, "; all rows need as many");
+    }
+  }
+  return kernel;
+}
+
+}  // namespace tpu::ctl
