@@ -53,7 +53,7 @@ HostWork host_work(const Graph& graph) {
   return work;
 }
 
-void check_host_operators(const Graph& graph) {
+HostPart host_part(const Graph& graph) {
   std::vector<int> operators, wanted = graph.outputs, results;
   for (size_t i = 0; i < graph.operators.size(); ++i) {
     const Operator& op = graph.operators[i];
@@ -67,7 +67,12 @@ void check_host_operators(const Graph& graph) {
     const Operator* producer = graph.producer(index);
     if (producer && !producer->on_chip()) results.push_back(index);
   }
-  const cpu::Executor planned(graph, operators, results, Kernels::kReference);
+  return {operators, results};
+}
+
+void check_host_operators(const Graph& graph) {
+  const HostPart part = host_part(graph);
+  const cpu::Executor planned(graph, part.operators, part.results, Kernels::kReference);
 }
 
 }  // namespace tpu::ctl

@@ -17,6 +17,13 @@ struct HostWork {
 
 HostWork host_work(const Graph& graph);
 
+/// The host's operators, and those of their tensors that the graph gives out or the chip takes.
+struct HostPart {
+  std::vector<int> operators, results;
+};
+
+HostPart host_part(const Graph& graph);
+
 /// Throws the Error that a session would, if the host cannot run its part. It needs no device.
 void check_host_operators(const Graph& graph);
 
