@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
+#include "driver/model/package.h"
 #include "tpuinfer/transport.h"
 
 namespace tpu::chip {
@@ -22,15 +24,15 @@ inline constexpr size_t kBlockBytes = 256, kStatusBytes = 6;
 inline constexpr size_t kStatusAt = 0, kStateAt = 4;
 }  // namespace dfu
 
-enum class Tag : uint8_t { kInstructions = 0, kInput = 1, kParameters = 2 };
-
-/// Goes ahead of each payload, as a transfer of its own.
+/// Goes ahead of each payload, as a transfer of its own: the length, then a tag.
 using FrameHeader = std::array<uint8_t, 8>;
 
-constexpr FrameHeader frame_header(uint32_t length, Tag tag) {
-  return {static_cast<uint8_t>(length), static_cast<uint8_t>(length >> 8),
-          static_cast<uint8_t>(length >> 16), static_cast<uint8_t>(length >> 24),
-          static_cast<uint8_t>(tag)};
+inline FrameHeader frame_header(const Hint& hint) {
+  constexpr uint32_t kInstructionTag = 0, kInputTag = 1, kParameterTag = 2;
+  uint32_t tag = kInputTag;  // scratch data too
+  if (hint.kind == Hint::Kind::kInstructions) tag = kInstructionTag;
+  if (hint.kind == Hint::Kind::kParameters) tag = kParameterTag;
+  return std::bit_cast<FrameHeader>(std::array{hint.size, tag});
 }
 
 inline constexpr size_t kEventBytes = 16, kEventTagAt = 12;

@@ -93,9 +93,7 @@ ChipTraffic Model::chip_traffic() const {
   for (const Operator& op : graph_.operators) {
     if (!op.on_chip()) continue;
     for (const Hint& hint : op.package->inference.hints) share_of(traffic, hint.kind) += hint.size;
-    if (!op.package->caching) continue;
-    for (const Hint& hint : op.package->caching->hints)
-      if (hint.kind == Hint::Kind::kParameters) traffic.cached_bytes += hint.size;
+    traffic.cached_bytes += op.package->cached_bytes();
   }
   return traffic;
 }

@@ -191,6 +191,14 @@ Package read_package(ByteView bytes, CopyBudget& budget) {
   return package;
 }
 
+size_t Package::cached_bytes() const {
+  size_t total = 0;
+  if (caching)
+    for (const Hint& hint : caching->hints)
+      total += hint.kind == Hint::Kind::kParameters ? hint.size : 0;
+  return total;
+}
+
 void check_layers(const Graph& graph, const Operator& op) {
   check_side(graph, op.inputs, op.package->inference.inputs);
   check_side(graph, op.outputs, op.package->inference.outputs);

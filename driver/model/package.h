@@ -54,6 +54,8 @@ struct Package {
   /// Loads parameters into the chip's memory, where they stay while `token` is the current one.
   std::optional<Executable> caching;
   uint64_t token = 0;
+
+  size_t cached_bytes() const;
 };
 
 class CopyBudget;

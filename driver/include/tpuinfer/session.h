@@ -58,6 +58,9 @@ struct SessionOptions {
   bool wait_for_device = false;
   /// Powers the die's sensor. A hot chip is then given less work.
   bool read_temperature = false;
+  /// A Coral is given up on after this much silence, plus what the link and the model's measured
+  /// pauses account for. A model's first run, with nothing measured, gets 15 times as much.
+  std::chrono::milliseconds patience{400};
   /// One being filled or waiting, one on the wire, one being decoded.
   int slots = 3;
   /// Called on any of the session's threads, the device's included; it must not block or call

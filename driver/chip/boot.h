@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "driver/chip/stop_flag.h"
+#include "tpuinfer/transport.h"
+
+namespace tpu::chip {
+
+/// Takes a claimed Coral in any state, and gives it back freshly reset and running its firmware.
+/// It may come back on another port. Throws Error.
+std::unique_ptr<usb::Connection> boot(usb::Bus& bus, std::unique_ptr<usb::Connection> connection,
+                                      const std::function<ByteView()>& firmware,
+                                      const StopFlag& stop);
+
+}  // namespace tpu::chip
