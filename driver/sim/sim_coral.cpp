@@ -1,0 +1,241 @@
+#include "driver/sim/sim_coral.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace tpu::sim {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace chip;
+using usb::Identity;
+using usb::Status;
+using Transfer = SimCoral::Transfer;
+
+constexpr auto kUnpluggedTime = 100ms;
+
+Transfer* first_on(std::vector<Transfer>& pending, uint8_t endpoint) {
+  const auto found = std::ranges::find(pending, endpoint, &Transfer::endpoint);
+  return found == pending.end() ? nullptr : &*found;
+}
+
+Transfer take(std::vector<Transfer>& pending, Transfer* which) {
+  const Transfer taken = *which;
+  pending.erase(pending.begin() + (which - pending.data()));
+  return taken;
+}
+
+Transfer* answer(Transfer* transfer, ByteView reply) {
+  transfer->moved = std::min(reply.size(), transfer->data.size());
+  std::copy_n(reply.begin(), transfer->moved, transfer->data.begin());
+  if (transfer->moved < reply.size()) transfer->status = Status::kOverflow;
+  return transfer;
+}
+
+}  // namespace
+
+SimCoral::SimCoral(std::string port, const std::vector<std::shared_ptr<Twin>>& twins,
+                   const SimOptions& options)
+    : port_(std::move(port)), options_(options), core_(twins) {}
+
+std::optional<usb::DeviceInfo> SimCoral::info() const {
+  const std::lock_guard lock(mutex_);
+  if (!present()) return std::nullopt;
+  return usb::DeviceInfo{port_, identity_, options_.speed};
+}
+
+uint64_t SimCoral::claim() {
+  const std::lock_guard lock(mutex_);
+  if (!present()) fail(ErrorCode::kDeviceAbsent, "the simulated Coral is unplugged");
+  if (std::exchange(claimed_, true)) fail(ErrorCode::kDeviceBusy, "the simulated Coral is busy");
+  return ticket_;
+}
+
+void SimCoral::release(uint64_t ticket) {
+  const std::lock_guard lock(mutex_);
+  overtaken_.reset();
+  if (ticket == ticket_) claimed_ = false;
+}
+
+void SimCoral::leave_bus(Clock::duration time, Identity as) {
+  ++ticket_;
+  back_at_ = Clock::now() + time;
+  identity_ = as;
+  claimed_ = hung_ = false;
+  alarms_ = 0;
+  boot_loader_ = {};
+  registers_ = RegisterFile();
+  core_.reset();
+}
+
+bool SimCoral::reset(uint64_t ticket) {
+  const std::lock_guard lock(mutex_);
+  if (ticket != ticket_) return false;
+  ++report_.resets;
+  if (boot_loader_.has_firmware()) {
+    ++report_.firmware_loads;
+    leave_bus({}, Identity::kRuntime);
+    return false;
+  }
+  hung_ = false;
+  alarms_ = 0;
+  boot_loader_ = {};
+  registers_ = RegisterFile(registers_.asleep());
+  core_.reset();
+  return true;
+}
+
+size_t SimCoral::control(uint64_t ticket, const usb::ControlSetup& setup, std::span<uint8_t> data) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<Fault> fault = ticket == ticket_ ? count_transfer() : std::nullopt;
+  if (fault) strike(*fault);
+  if (ticket != ticket_) fail(ErrorCode::kDeviceFault, "it left the bus");
+  if (fault == Fault::kShortTransfer && !data.empty()) return data.size() - 1;
+  if (fault && fault != Fault::kAlarm) fail(ErrorCode::kDeviceFault, "a control transfer failed");
+  try {
+    if (identity_ == Identity::kBootLoader) return boot_loader_.request(setup, data);
+    uint64_t& sensor = registers_[reg::kSensor];
+    sensor = reg::kSensorCode.with(sensor, reg::kSensorOn.of(sensor)
+                                               ? static_cast<uint64_t>(662 - (celsius_ - 0.55F) * 4)
+                                               : 0);
+    const size_t moved = registers_.request(setup, data);
+    if (registers_.asleep()) core_.reset();
+    return moved;
+  } catch (const Violation& violation) {
+    fail(ErrorCode::kDeviceFault, report_.violations.emplace_back(violation.what()));
+  }
+}
+
+std::optional<Transfer> SimCoral::advance(uint64_t ticket, std::vector<Transfer>& pending) {
+  const std::lock_guard lock(mutex_);
+  for (Transfer& transfer : pending) {
+    if (ticket == ticket_ && !transfer.cancelled) continue;
+    transfer.status = transfer.cancelled ? Status::kCancelled : Status::kGone;
+    return take(pending, &transfer);
+  }
+  try {
+    Transfer* ended = move_one(pending);
+    if (!ended) return std::exchange(overtaken_, std::nullopt);
+    if (const std::optional<Fault> fault = count_transfer()) {
+      strike(*fault);
+      if (fault == Fault::kSilence || fault == Fault::kAlarm)
+        ended = move_one(pending);
+      else
+        spoil(*ended, *fault);
+    }
+    if (!ended) return std::nullopt;
+    // A real Coral's event and its last output arrive in either order.
+    Transfer* event = first_on(pending, kEventsIn);
+    if (ended->endpoint == kDataIn && !core_.running() && core_.events() > 0 && event && !hung_ &&
+        core_.inferences() % 2 == 0) {
+      overtaken_ = take(pending, ended);
+      ended = move_one(pending);
+    }
+    return take(pending, ended);
+  } catch (const Violation& violation) {
+    report_.violations.emplace_back(violation.what());
+    hung_ = true;
+    pending.front().status = Status::kStall;
+    return take(pending, &pending.front());
+  }
+}
+
+Transfer* SimCoral::move_one(std::vector<Transfer>& pending) {
+  if (Transfer* alarm = first_on(pending, kAlarmsIn); alarm && alarms_ != 0)
+    return answer(alarm,
+                  std::bit_cast<std::array<uint8_t, kAlarmBytes>>(std::exchange(alarms_, 0)));
+  if (hung_) return nullptr;
+  if (Transfer* event = first_on(pending, kEventsIn); event && core_.events() > 0) {
+    std::array<uint8_t, kEventBytes> reply{};
+    reply[kEventTagAt] = kFirstInterruptTag;
+    core_.take_event();
+    return answer(event, reply);
+  }
+  if (Transfer* write = first_on(pending, kDataOut)) {
+    move_write(*write);
+    return write;
+  }
+  Transfer* read = first_on(pending, kDataIn);
+  return read && move_read(*read) ? read : nullptr;
+}
+
+void SimCoral::move_write(Transfer& write) {
+  if (overtaken_) throw Violation("a write came before earlier output was read");
+  if (!core_.running() && !registers_.started())
+    throw Violation("a run began before the core was started");
+  core_.write(write.data, packet_bytes(options_.speed));
+  write.moved = write.data.size();
+}
+
+// As on a real bus, a read ends at a short packet or a full buffer, and at nothing else.
+bool SimCoral::move_read(Transfer& read) {
+  const size_t full_packet = packet_bytes(options_.speed);
+  const size_t largest =
+      std::min<uint64_t>(full_packet, registers_[reg::kOutputChunk] * reg::kOutputChunkUnit);
+  for (ByteView output = core_.output(); !output.empty(); output = core_.output()) {
+    const size_t packet = std::min(output.size(), largest);
+    if (packet > read.data.size() - read.moved) throw Violation("a packet overflows its read");
+    std::memcpy(&read.data[read.moved], output.data(), packet);
+    core_.take_output(packet);
+    if ((read.moved += packet) == read.data.size() || packet < full_packet) return true;
+  }
+  return false;
+}
+
+std::optional<Fault> SimCoral::count_transfer() {
+  ++report_.transfers;
+  if (scheduled_ && scheduled_->second-- == 0)
+    return std::exchange(scheduled_, std::nullopt)->first;
+  if (options_.fault_interval > 0 && core_.running() &&
+      core_.inferences() / options_.fault_interval > periodic_faults_)
+    return kFaults[periodic_faults_++ % kFaults.size()];
+  return std::nullopt;
+}
+
+void SimCoral::strike(Fault fault) {
+  if (fault == Fault::kUnplug || fault == Fault::kBrownOut)
+    return leave_bus(fault == Fault::kUnplug ? kUnpluggedTime : 0ms, Identity::kBootLoader);
+  hung_ = fault != Fault::kShortTransfer;
+  if (fault == Fault::kAlarm) {
+    alarms_ |= kFatalAlarm;
+    registers_[reg::kHostErrorStatus] = 1;
+  }
+}
+
+void SimCoral::spoil(Transfer& transfer, Fault fault) {
+  transfer.moved /= 2;
+  if (fault != Fault::kShortTransfer)
+    transfer.status = fault == Fault::kStall ? Status::kStall : Status::kGone;
+}
+
+void SimCoral::set_plugged(bool plugged) {
+  const std::lock_guard lock(mutex_);
+  leave_bus(plugged ? 0h : 24h, Identity::kBootLoader);
+}
+
+void SimCoral::schedule(Fault fault, uint64_t skipped) {
+  const std::lock_guard lock(mutex_);
+  scheduled_ = {fault, skipped};
+}
+
+void SimCoral::set_celsius(float celsius) {
+  const std::lock_guard lock(mutex_);
+  celsius_ = celsius;
+}
+
+void SimCoral::raise_alarm(Alarm alarm) {
+  const std::lock_guard lock(mutex_);
+  alarms_ |= alarm;
+}
+
+SimReport SimCoral::report() const {
+  const std::lock_guard lock(mutex_);
+  SimReport report = report_;
+  report.caching_runs = core_.caching_runs();
+  report.inferences = core_.inferences();
+  report.asleep = registers_.asleep();
+  return report;
+}
+
+}  // namespace tpu::sim
