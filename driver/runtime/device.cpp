@@ -1,0 +1,304 @@
+#include "driver/runtime/device.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <utility>
+
+#include "driver/chip/boot.h"
+
+namespace tpu::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kSearchInterval = 200ms;
+constexpr auto kTemperatureInterval = 1s;
+constexpr auto kOpenLimit = 30s;
+constexpr int kUnmeasuredPatience = 15, kPauseMargin = 4;
+/// Opening is tried this often before a caller who waits for it is told of a device's fault.
+constexpr uint64_t kOpenAttempts = 3;
+
+/// The device was not touched, so there is nothing to back off from.
+bool is_unavailable(ErrorCode code) {
+  return code == ErrorCode::kDeviceAbsent || code == ErrorCode::kDeviceBusy ||
+         code == ErrorCode::kDeviceDenied;
+}
+
+}  // namespace
+
+Device::Device(DeviceOptions options, std::shared_ptr<PortBook> ports,
+               std::unique_ptr<usb::Connection> connection)
+    : options_(std::move(options)),
+      ports_(std::move(ports)),
+      claimed_(std::move(connection)),
+      problem_(ErrorCode::kDeviceAbsent, "the Coral is not open yet") {
+  stats_.state = DeviceState::kWaiting;
+  if (claimed_) stats_.port = claimed_->info().port;
+}
+
+Device::~Device() {
+  stop_.raise();
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    if (chip_) chip_->interrupt();
+  }
+  if (thread_.joinable()) thread_.join();
+  ports_->move(stats_.port, "");
+}
+
+void Device::attach(Client& client, size_t jobs) {
+  const std::scoped_lock lock(calls_mutex_, mutex_);
+  seats_.emplace_back(Seat{&client}).queue.reserve(jobs);
+  if (!thread_.joinable()) thread_ = std::thread(&Device::work, this);
+}
+
+void Device::detach(Client& client) {
+  std::unique_lock lock(mutex_);
+  const auto seat = std::ranges::find(seats_, &client, &Seat::client);
+  seat->queue.clear();
+  if (served_ == &client) {
+    abandon_ = true;
+    if (chip_) chip_->interrupt();
+    changed_.wait(lock, [&] { return served_ != &client; });
+  }
+  lock.unlock();
+  const std::scoped_lock both(calls_mutex_, mutex_);
+  seats_.erase(seat);
+}
+
+bool Device::submit(Client& client, Job& job) {
+  const std::lock_guard lock(mutex_);
+  job.time = {};
+  if (!ready_) {
+    job.error = problem_;
+    return false;
+  }
+  job.error.reset();
+  std::ranges::find(seats_, &client, &Seat::client)->queue.push_back(&job);
+  if (std::exchange(idle_, false)) chip_->interrupt();
+  return true;
+}
+
+void Device::await_open() {
+  std::unique_lock lock(mutex_);
+  const auto hopeless = [&] {
+    return failed_opens_ >= (problem_.code() == ErrorCode::kDeviceFault ? kOpenAttempts : 1);
+  };
+  changed_.wait_for(lock, kOpenLimit, [&] { return ready_ || hopeless(); });
+  if (!ready_) throw Error(problem_);
+}
+
+void Device::await_recovery(Clock::duration limit) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, limit, [&] { return ready_ || problem_.code() == ErrorCode::kFirmware; });
+  if (!ready_) throw Error(problem_);
+}
+
+SessionStats Device::stats() const {
+  const std::lock_guard lock(mutex_);
+  SessionStats stats = stats_;
+  if (!ready_) stats.problem = problem_.what();
+  return stats;
+}
+
+void Device::work() {
+  for (Clock::duration wait{}; !stop_.wait(wait);) {
+    try {
+      open();
+      serve();
+      return chip_->close();
+    } catch (const Error& error) {
+      wait = handle_failure(error);
+    } catch (const std::exception& error) {
+      wait = handle_failure({ErrorCode::kDeviceFault, error.what()});
+    }
+  }
+}
+
+void Device::open() {
+  std::unique_ptr<usb::Connection> connection = std::move(claimed_);
+  if (!connection) connection = ports_->open(*options_.bus, options_.selector, stats_.port);
+  const auto note_link = [&] {
+    const usb::DeviceInfo info = connection->info();
+    ports_->move(stats_.port, info.port);
+    const std::lock_guard lock(mutex_);
+    stats_.port = info.port;
+    stats_.speed = info.speed;
+  };
+  note_link();
+  connection = chip::boot(
+      *options_.bus, std::move(connection), [this] { return firmware(); }, stop_);
+  note_link();
+  auto chip = std::make_unique<chip::Chip>(std::move(connection), options_.settings);
+  cache_.chip_was_reset();
+  temperature_due_ = {};
+
+  const std::lock_guard lock(mutex_);
+  chip_ = std::move(chip);
+  stats_.recoveries = stats_.faults;
+  stats_.state = DeviceState::kReady;
+  failed_opens_ = 0;
+  ready_ = true;
+  changed_.notify_all();
+}
+
+void Device::serve() {
+  while (true) {
+    Job* job = nullptr;
+    {
+      const std::lock_guard lock(mutex_);
+      if (stopping_) return;
+      job = take_job();
+      idle_ = !job;
+    }
+    Clock::duration worked{};
+    if (job) {
+      run(*job);
+      worked = job->time;
+      end_job(*job);
+    } else {
+      chip_->poll(kTemperatureInterval);
+    }
+    if (options_.settings.read_temperature) mind_temperature(worked);
+  }
+}
+
+void Device::run(Job& job) {
+  running_ = &job;
+  Program& program = *job.program;
+  const ParameterCache::Need need = cache_.admit(program);
+  if (need == ParameterCache::Need::kReload && !std::exchange(warned_of_reloads_, true))
+    warn(concat(
+        "'", program.name, "' shares ", name(),
+        " with a model that it was not compiled with, so every switch sends its ", std::fixed,
+        std::setprecision(1), program.package->cached_bytes() / 1e6,
+        " MB of parameters again; compile them in one edgetpu_compiler command, or add a Coral"));
+  if (need != ParameterCache::Need::kNothing) {
+    chip_->run(*program.package->caching, {},
+               program.pause ? options_.patience : kUnmeasuredPatience * options_.patience,
+               abandon_);
+    const std::lock_guard lock(mutex_);
+    ++stats_.caching_runs;
+  }
+
+  // A run that fails leaves nothing measured, so a model that has become slower is not trapped.
+  const std::optional<Clock::duration> usual = std::exchange(program.pause, std::nullopt);
+  const Clock::duration patience =
+      usual ? options_.patience + kPauseMargin * *usual : kUnmeasuredPatience * options_.patience;
+  const Clock::time_point start = Clock::now();
+  const Clock::duration pause =
+      chip_->run(program.package->inference, job.buffers, patience, abandon_);
+  program.pause = std::max(pause, usual.value_or(pause) * 7 / 8);
+  job.time = Clock::now() - start;
+  if (backoff_.note_success()) warned_of_.reset();
+}
+
+void Device::mind_temperature(Clock::duration worked) {
+  if (const Clock::time_point now = Clock::now(); now >= temperature_due_) {
+    temperature_due_ = now + kTemperatureInterval;
+    const float celsius = chip_->celsius();
+    rest_factor_ = rest_factor(celsius);
+    if (rest_factor_ > 0 && !std::exchange(warned_of_heat_, true))
+      warn(concat(name(), " is at ", static_cast<int>(celsius),
+                  " C, so it gets less work until it cools; give it air, or lower the clock"));
+    const std::lock_guard lock(mutex_);
+    stats_.temperature_c = celsius;
+  }
+  if (rest_factor_ > 0)
+    stop_.wait(std::chrono::duration_cast<Clock::duration>(worked * rest_factor_));
+}
+
+Clock::duration Device::handle_failure(const Error& error) {
+  const bool wanted = error.code() == ErrorCode::kCancelled,
+             fault = error.code() == ErrorCode::kDeviceFault;
+  const Error problem =
+      !fault ? error
+             : Error(error.code(),
+                     concat(name(), " failed: ", error.what(),
+                            "; check its power (up to 900 mA) and its cable, or lower the clock"));
+  std::unique_ptr<chip::Chip> failed;
+  {
+    const std::lock_guard lock(mutex_);
+    failed = std::move(chip_);
+    ready_ = idle_ = false;
+    problem_ = problem;
+    stats_.temperature_c.reset();
+    if (failed) stats_.state = DeviceState::kRecovering;
+    stats_.faults += failed && !wanted;
+    failed_opens_ += !failed;
+    changed_.notify_all();
+  }
+  if (failed && wanted) failed->close();
+  failed.reset();  // no transfer may outlive its job
+
+  // One outage gets one warning, and another only for something that the user must put right.
+  const bool needs_user =
+      !fault && error.code() != ErrorCode::kDeviceAbsent && warned_of_ != error.code();
+  if (!wanted && (!warned_of_ || needs_user)) {
+    warned_of_ = error.code();
+    warn_of_outage(problem);
+  }
+  fail_jobs(problem);
+  if (wanted) return {};
+  return is_unavailable(error.code()) ? kSearchInterval : backoff_.after_failure();
+}
+
+void Device::fail_jobs(const Error& problem) {
+  const auto next = [this] {
+    const std::lock_guard lock(mutex_);
+    return take_job();
+  };
+  for (Job* job = running_ ? running_ : next(); job; job = next()) {
+    job->error = problem;
+    end_job(*job);
+  }
+}
+
+Job* Device::take_job() {
+  const auto seat =
+      std::ranges::find_if(seats_, [](const Seat& one) { return !one.queue.empty(); });
+  if (seat == seats_.end()) return nullptr;
+  Job* job = seat->queue.front();
+  seat->queue.erase(seat->queue.begin());
+  served_ = seat->client;
+  seats_.splice(seats_.end(), seats_, seat);
+  return job;
+}
+
+void Device::end_job(Job& job) {
+  running_ = nullptr;
+  served_->job_ended(job);
+  const std::lock_guard lock(mutex_);
+  served_ = nullptr;
+  if (abandon_.exchange(false)) changed_.notify_all();
+}
+
+void Device::warn(const std::string& message) {
+  const std::lock_guard lock(calls_mutex_);
+  if (served_)
+    served_->warn(message);
+  else if (!seats_.empty())
+    seats_.front().client->warn(message);
+}
+
+void Device::warn_of_outage(const Error& problem) {
+  const std::lock_guard lock(calls_mutex_);
+  for (const Seat& seat : seats_) seat.client->outage_began(problem);
+}
+
+ByteView Device::firmware() {
+  // Kept, so that a recovery in flight does not depend on the SD card.
+  if (firmware_.empty()) {
+    const std::lock_guard lock(calls_mutex_);
+    if (seats_.empty()) fail(ErrorCode::kCancelled, "stopped");
+    firmware_ = seats_.front().client->firmware();
+  }
+  return firmware_;
+}
+
+std::string Device::name() const {
+  return options_.bus->simulated() ? "the simulated Coral" : "the Coral at usb:" + stats_.port;
+}
+
+}  // namespace tpu::runtime

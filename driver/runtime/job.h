@@ -1,0 +1,44 @@
+// What sessions hand to a device.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver/chip/chip.h"
+
+namespace tpu::runtime {
+
+using chip::Clock;
+
+/// A package as one session runs it on one device. Only the device's thread touches the rest.
+struct Program {
+  const Package* package = nullptr;
+  std::string name;
+  /// When its parameters were loaded, as ParameterCache counts.
+  uint64_t cached_in = 0;
+  /// The chip's longest recent pause in a run of it, once there has been one.
+  std::optional<Clock::duration> pause;
+};
+
+struct Job {
+  Program* program = nullptr;
+  chip::Buffers buffers;
+  size_t slot = 0;  // the session's
+  std::optional<Error> error;
+  Clock::duration time{};
+};
+
+/// Called on a device's thread.
+class Client {
+ public:
+  virtual void job_ended(Job& job) = 0;
+  virtual void warn(const std::string& message) = 0;
+  virtual void outage_began(const Error& problem) = 0;
+  /// Throws Error.
+  virtual Bytes firmware() = 0;
+
+ protected:
+  ~Client() = default;
+};
+
+}  // namespace tpu::runtime

@@ -1,0 +1,45 @@
+// How long a device rests: between attempts to open it, and when it is hot.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "driver/chip/stop_flag.h"
+
+namespace tpu::runtime {
+
+/// The first retry is at once. A Coral that keeps failing is left alone for longer each time, as
+/// rapid resets are reported to wedge it.
+class Backoff {
+ public:
+  static constexpr std::chrono::milliseconds kFirst{50}, kLongest{5000};
+  /// A device that has run this many inferences since its last fault is not flapping.
+  static constexpr int kProof = 10;
+
+  chip::Clock::duration after_failure() {
+    const std::chrono::milliseconds wait = next_;
+    next_ = std::clamp(2 * next_, kFirst, kLongest);
+    successes_ = 0;
+    return wait;
+  }
+  /// True at the success that shows the device to be well again.
+  bool note_success() {
+    if (successes_ == kProof || ++successes_ < kProof) return false;
+    next_ = {};
+    return true;
+  }
+
+ private:
+  std::chrono::milliseconds next_{};
+  int successes_ = 0;
+};
+
+inline constexpr float kHotCelsius = 85;
+
+/// The rest after an inference, as a multiple of its time: half the work at kHotCelsius, and a
+/// quarter at ten degrees more.
+constexpr float rest_factor(float celsius) {
+  return celsius < kHotCelsius ? 0 : std::min(1 + (celsius - kHotCelsius) / 5, 7.0F);
+}
+
+}  // namespace tpu::runtime
