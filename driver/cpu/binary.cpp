@@ -1,11 +1,13 @@
 // Operators on pairs of elements, with broadcasting: arithmetic, comparisons and PRELU.
 #include <compare>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "driver/cpu/arithmetic.h"
+#include "driver/cpu/copy.h"
 #include "driver/cpu/kernels.h"
 #include "driver/cpu/vectorised.h"
-#include "driver/cpu/walk.h"
 
 namespace tpu::cpu {
 namespace {
@@ -56,6 +58,7 @@ Row float_row(OpCode code, Bounds bounds) {
   if (code == kAdd) return row_of<float>([=](float a, float b) { return bounds(a + b); });
   if (code == kSub) return row_of<float>([=](float a, float b) { return bounds(a - b); });
   if (code == kMul) return row_of<float>([=](float a, float b) { return bounds(a * b); });
+  if (code == kDiv) return row_of<float>([=](float a, float b) { return bounds(a / b); });
   return row_of<float>([=, f = real_function(code)](float a, float b) { return bounds(f(a, b)); });
 }
 
@@ -176,42 +179,61 @@ Row comparison_row(OpCode code) {
   return row_of<T, uint8_t>([=](T a, T b) { return holds(code, a <=> b); });
 }
 
-/// An input along the innermost axis. One that stands still there is spread into a buffer.
+/// An input as dense rows that span the inner axes. One that is broadcast there is spread into a
+/// buffer, whenever the row moves on.
 class RowSource {
  public:
-  RowSource(const Node& node, const Operand& operand, size_t length, bool moves)
-      : data_(operand.read()),
-        size_(element_size(operand.type)),
-        bytes_(length * size_),
-        spread_(moves ? nullptr : node.allocate<uint8_t>(bytes_)) {}
+  RowSource(const Node& node, size_t position, const Axes& inner)
+      : data_(node.input(position).read()), size_(element_size(node.input(position).type)) {
+    Shape shape;
+    std::vector<ptrdiff_t> strides;
+    size_t length = 1;
+    for (const Axis& axis : inner) {
+      shape.push_back(axis.extent);
+      strides.push_back(axis.strides[position]);
+      length *= axis.extent;
+    }
+    if (strides == strides_of(shape)) return;
+    spread_.emplace(gathering(shape, strides), size_);
+    buffer_ = node.allocate<uint8_t>(length * size_);
+    constant_ = node.input(position).constant();
+  }
 
-  const uint8_t* at(ptrdiff_t offset) const {
-    const uint8_t* first = data_ + offset * size_;
-    if (!spread_) return first;
-    if (size_ == 1) return static_cast<uint8_t*>(std::memset(spread_, *first, bytes_));
-    std::memcpy(spread_, first, size_);
-    for (size_t done = size_; done < bytes_; done *= 2)
-      std::memcpy(spread_ + done, spread_, std::min(done, bytes_ - done));
-    return spread_;
+  void start_run() {
+    if (!constant_) held_ = -1;
+  }
+  const uint8_t* at(ptrdiff_t offset) {
+    if (!spread_) return data_ + offset * size_;
+    if (std::exchange(held_, offset) != offset) (*spread_)(data_ + offset * size_, buffer_);
+    return buffer_;
   }
 
  private:
   const uint8_t* data_;
-  size_t size_, bytes_;
-  uint8_t* spread_;
+  size_t size_;
+  std::optional<Copy> spread_;
+  uint8_t* buffer_ = nullptr;
+  bool constant_ = false;
+  ptrdiff_t held_ = -1;
 };
 
 Step over_rows(const Node& node, Row row) {
-  Axes axes = broadcast(node, {&node.input(0), &node.input(1)});
-  const Axis inner = take_innermost(axes);
-  const RowSource a(node, node.input(0), inner.extent, inner.strides[0] != 0);
-  const RowSource b(node, node.input(1), inner.extent, inner.strides[1] != 0);
-  const size_t row_bytes = inner.extent * element_size(node.output().type);
-  return [=, row = std::move(row), output = node.output().write()] {
+  constexpr size_t kShortestRow = 32;  // shorter ones cost more to start than to do
+  Axes outer = broadcast(node, {&node.input(0), &node.input(1)}), inner;
+  size_t length = 1;
+  while (length < kShortestRow && !outer.empty()) {
+    inner.insert(inner.begin(), take_innermost(outer));
+    length *= inner.front().extent;
+  }
+  return [=, row = std::move(row), a = RowSource(node, 0, inner), b = RowSource(node, 1, inner),
+          bytes = length * element_size(node.output().type),
+          output = node.output().write()]() mutable {
+    a.start_run();
+    b.start_run();
     uint8_t* to = output;
-    walk(axes, [&](const Axis::Offsets& at) {
-      row(a.at(at[0]), b.at(at[1]), to, inner.extent);
-      to += row_bytes;
+    walk(outer, [&](const Axis::Offsets& at) {
+      row(a.at(at[0]), b.at(at[1]), to, length);
+      to += bytes;
     });
   };
 }

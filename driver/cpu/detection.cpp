@@ -1,10 +1,10 @@
 // TFLite_Detection_PostProcess. It runs on every frame of an SSD, so it compares scores as they are
 // stored, sorts nothing, and decodes only the boxes that suppression reaches.
-#include <bit>
 #include <cfloat>
 #include <cstring>
 
 #include "driver/cpu/arithmetic.h"
+#include "driver/cpu/elements.h"
 #include "driver/cpu/kernels.h"
 
 namespace tpu::cpu {
@@ -96,12 +96,6 @@ class Scores {
   }
 
  private:
-  /// NaN is below everything.
-  static uint32_t float_rank(float score) {
-    if (std::isnan(score)) return 0;
-    const auto bits = std::bit_cast<uint32_t>(score + 0.0F);
-    return bits >> 31 ? ~bits : bits | 0x80000000;
-  }
   size_t index(size_t anchor, size_t label) const {
     return (anchor + 1) * pitch_ - classes_ + label;
   }
@@ -113,14 +107,6 @@ class Scores {
   size_t classes_, pitch_;
   uint32_t least_;
 };
-
-/// A rank and an index in one number. The greater has the higher rank, or else the lower index.
-using Key = uint64_t;
-Key make_key(uint32_t rank, size_t index) {
-  return Key{rank} << 32 | (UINT32_MAX - static_cast<uint32_t>(index));
-}
-uint32_t rank_of(Key key) { return key >> 32; }
-size_t index_of(Key key) { return UINT32_MAX - static_cast<uint32_t>(key); }
 
 class PostProcess {
  public:
@@ -136,9 +122,9 @@ class PostProcess {
         decode_(node),
         scores_(node.input(1), classes,
                 node.custom_option("nms_score_threshold", -FLT_MAX, FLT_MAX)),
-        heap_(node.allocate<Key>(std::max(anchors_, classes_))),
+        heap_(node.allocate<RankKey>(std::max(anchors_, classes_))),
         kept_(node.allocate<Kept>(anchors_)),
-        best_(node.allocate<Key>(most_ + 1)),
+        best_(node.allocate<RankKey>(most_ + 1)),
         boxes_(node.output(0).write<Box>()),
         labels_(node.output(1).write<float>()),
         confidences_(node.output(2).write<float>()),
@@ -178,8 +164,8 @@ class PostProcess {
       const uint64_t floor = found == most_ ? rank_of(best_[most_ - 1]) + uint64_t{1} : 0;
       const size_t kept = suppress(std::min(most_each_class_, most_), rank, rank, floor);
       for (size_t i = 0; i < kept; ++i) {
-        const Key key = make_key(rank(kept_[i].anchor), label * anchors_ + kept_[i].anchor);
-        Key* place = std::upper_bound(best_, best_ + found, key, std::greater());
+        const RankKey key = make_key(rank(kept_[i].anchor), label * anchors_ + kept_[i].anchor);
+        RankKey* place = std::upper_bound(best_, best_ + found, key, std::greater());
         std::copy_backward(place, best_ + found, best_ + found + 1);
         *place = key;
         found = std::min(found + 1, most_);
@@ -206,7 +192,7 @@ class PostProcess {
   /// its rank until it comes to the top.
   template <class Bound, class Rank>
   size_t suppress(size_t limit, Bound bound, Rank rank, uint64_t floor = 0) const {
-    Key* end = heap_;
+    RankKey* end = heap_;
     for (size_t anchor = 0; anchor < anchors_; ++anchor) {
       const uint32_t most = bound(anchor);
       *end = make_key(most, anchor);
@@ -246,9 +232,9 @@ class PostProcess {
   float most_overlap_;
   BoxDecoder decode_;
   Scores scores_;
-  Key* heap_;
+  RankKey* heap_;
   Kept* kept_;
-  Key* best_;
+  RankKey* best_;
   Box* boxes_;
   float *labels_, *confidences_, *count_;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "driver/cpu/kernels.h"
-#include "driver/cpu/program.h"
+#include "driver/cpu/rewrite.h"
 
 namespace tpu::cpu {
 namespace {
@@ -35,30 +35,6 @@ Program copy_program(const Graph& graph, std::span<const int> operators,
   }
   std::for_each(results.begin(), results.end(), need);
   return program;
-}
-
-/// Runs now the operators whose inputs are all known, and makes their outputs constants.
-void fold_constants(Program& program, Memory& memory) {
-  std::vector<Task> remaining;
-  for (Task& task : program.tasks) {
-    const Operator& op = task.op;
-    const auto known = [&](int i) { return i == kNoTensor || program.operands[i].known(); };
-    if (op.code != OpCode::kShape && !std::all_of(op.inputs.begin(), op.inputs.end(), known)) {
-      remaining.push_back(std::move(task));
-      continue;
-    }
-    for (const int index : op.outputs) {
-      Operand& output = program.operands[index];
-      output.storage = memory.allocate(output.bytes(), describe(output));
-    }
-    Memory scratch;
-    if (const Step step = prepare(Node(op, program.operands, scratch, Kernels::kReference))) step();
-    for (const int index : op.outputs) {
-      Operand& output = program.operands[index];
-      output.data = {output.storage, output.bytes()};
-    }
-  }
-  program.tasks = std::move(remaining);
 }
 
 /// A reshape shares its input's buffer, unless that would tie a result to an input.
@@ -113,7 +89,9 @@ Executor::Executor(const Graph& graph, std::span<const int> operators, std::span
     : plan_(std::make_unique<Plan>()) {
   Memory& memory = plan_->memory;
   Program program = copy_program(graph, operators, results);
+  dequantize_weights(program);
   fold_constants(program, memory);
+  fuse(program, memory, kernels);
   place_tensors(program, memory);
   for (const Task& task : program.tasks) {
     const Node node(task.op, program.operands, memory, kernels);

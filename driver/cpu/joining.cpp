@@ -13,7 +13,7 @@ struct Band {
   void operator()() const {
     for (size_t row = 0; row < rows; ++row) {
       if (table)
-        look_up(*table, from + row * from_pitch, bytes, to + row * to_pitch);
+        look_up(table, from + row * from_pitch, bytes, to + row * to_pitch);
       else
         std::memcpy(to + row * to_pitch, from + row * from_pitch, bytes);
     }
@@ -22,7 +22,7 @@ struct Band {
   const uint8_t* from;
   uint8_t* to;
   size_t rows, bytes, from_pitch, to_pitch;
-  const ByteTable* table = nullptr;
+  const uint8_t* table = nullptr;
 };
 
 Step run_bands(std::vector<Band> bands) {
@@ -32,7 +32,7 @@ Step run_bands(std::vector<Band> bands) {
 }
 
 /// Null if the part's values mean the same in the whole.
-const ByteTable* rescaling(const Node& node, const Operand& part, const Operand& whole) {
+const uint8_t* rescaling(const Node& node, const Operand& part, const Operand& whole) {
   if (!part.is_byte() || !part.quantized() || !whole.quantized()) {
     node.expect_same_encoding(part, whole);
     return nullptr;
@@ -42,9 +42,9 @@ const ByteTable* rescaling(const Node& node, const Operand& part, const Operand&
   const ByteReader in(part);
   const Quantizer out(whole);
   const float ratio = in.scale * (1 / out.scale), offset = -in.zero * ratio;
-  auto* table = node.allocate<ByteTable>(1);
-  *table =
-      tabulate([&](uint8_t stored) { return out.from_steps(in.level(stored) * ratio + offset); });
+  auto* table = node.allocate<uint8_t>(kTableEntries);
+  for (size_t stored = 0; stored < kTableEntries; ++stored)
+    table[stored] = out.from_steps(in.level(stored) * ratio + offset);
   return table;
 }
 

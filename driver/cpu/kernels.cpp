@@ -1,6 +1,7 @@
 #include "driver/cpu/kernels.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tpu::cpu {
 namespace {
@@ -38,6 +39,27 @@ const Kernel* find_kernel(OpCode code, std::string_view custom_code) {
       {prepare_unpack, 1, kAny, {kUnpack}},
       {prepare_split, 2, kAny, {kSplit}},
       {prepare_split_v, 3, kAny, {kSplitV}},
+      {prepare_batch_matmul, 2, 1, {kBatchMatMul}},
+      {prepare_quantize, 1, 1, {kQuantize}},
+      {prepare_dequantize, 1, 1, {kDequantize}},
+      {prepare_cast, 1, 1, {kCast}},
+      {prepare_shape, 1, 1, {kShape}},
+      {prepare_transpose, 2, 1, {kTranspose}},
+      {prepare_slice, 3, 1, {kSlice}},
+      {prepare_strided_slice, 4, 1, {kStridedSlice}},
+      {prepare_tile, 2, 1, {kTile}},
+      {prepare_depth_and_space, 1, 1, {kDepthToSpace, kSpaceToDepth}},
+      {prepare_pad, 3, 1, {kPad, kPadV2}},
+      {prepare_mirror_pad, 2, 1, {kMirrorPad}},
+      {prepare_batch_and_space, 3, 1, {kBatchToSpaceNd, kSpaceToBatchNd}},
+      {prepare_gather, 2, 1, {kGather}},
+      {prepare_gather_nd, 2, 1, {kGatherNd}},
+      {prepare_reduction, 2, 1, {kMean, kSum, kReduceProd, kReduceMax, kReduceMin, kReduceAny}},
+      {prepare_arg_extreme, 2, 1, {kArgMax, kArgMin}},
+      {prepare_top_k, 2, 2, {kTopKV2}},
+      {prepare_resize_nearest, 2, 1, {kResizeNearestNeighbor}},
+      {prepare_resize_bilinear, 2, 1, {kResizeBilinear}},
+      {prepare_posenet, 4, 5, {kCustom}, kPosenetDecoderOp},
       {prepare_detection, 3, 4, {kCustom}, kDetectionPostProcessOp},
   };
   for (const Kernel& kernel : kernels)
@@ -52,6 +74,13 @@ const Kernel* find_kernel(OpCode code, std::string_view custom_code) {
 bool only_reshapes(OpCode code) {
   const Kernel* kernel = find_kernel(code, {});
   return kernel && kernel->prepare == prepare_reshape;
+}
+
+bool is_elementwise(OpCode code) {
+  const Kernel* kernel = find_kernel(code, {});
+  const std::array families = {prepare_unary,    prepare_binary,     prepare_comparison,
+                               prepare_quantize, prepare_dequantize, prepare_cast};
+  return kernel && std::count(families.begin(), families.end(), kernel->prepare) > 0;
 }
 
 Step prepare(const Node& node) {

@@ -16,6 +16,12 @@ uint64_t aligned(uint64_t offset) {
 
 bool Memory::affords(uint64_t bytes) const { return bytes <= limits::kWorkingBytes - used_; }
 
+Memory Memory::remainder() const {
+  Memory rest;
+  rest.used_ = used_;
+  return rest;
+}
+
 void Memory::charge(uint64_t bytes, const std::string& user) {
   if (!affords(bytes))
     fail(ErrorCode::kUnsupported, user, " would take the host's working memory past its limit of ",

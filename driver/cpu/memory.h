@@ -17,6 +17,8 @@ class Memory {
   /// Counts bytes that another holds. `user` names who needs them, if they are too many.
   void charge(uint64_t bytes, const std::string& user);
   bool affords(uint64_t bytes) const;
+  /// For passing needs: empty, and as large as what is left of this one.
+  Memory remainder() const;
   /// Zeroed and aligned. Vector code may read up to kAlignment bytes past the end.
   uint8_t* allocate(uint64_t bytes, const std::string& user);
 

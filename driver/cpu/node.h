@@ -52,6 +52,7 @@ class Node {
   const Operator& op() const { return op_; }
   OpCode code() const { return op_.code; }
   const OperatorOptions& options() const { return op_.options; }
+  Kernels kernels() const { return kernels_; }
   bool fast() const { return kernels_ == Kernels::kFast; }
   Memory& memory() const { return memory_; }
 

@@ -11,6 +11,8 @@ struct Task {
   Operator op;
   /// Set if the operator's own kernel is not the one to use.
   std::function<Step(const Node&)> prepare;
+  /// It has been checked, and may be left out if nothing reads its output.
+  bool optional = false;
 };
 
 /// An executor's own copy of its part of a graph, which it may rewrite.

@@ -1,7 +1,6 @@
-// Functions of one element. On bytes each is a table that is made at load.
+// Functions of one element. On bytes they run only at load, to fill a table; see rewrite.cpp.
 #include "driver/cpu/arithmetic.h"
 #include "driver/cpu/kernels.h"
-#include "driver/cpu/table.h"
 
 namespace tpu::cpu {
 namespace {
@@ -48,34 +47,34 @@ RealFunction real_function(OpCode code) {
   }
 }
 
+template <class T, class Function>
+Step map_elements(const Node& node, Function function) {
+  return [function, from = node.input().read<T>(), count = node.input().elements(),
+          to = node.output().write<T>()] { std::transform(from, from + count, to, function); };
+}
+
 /// The RELUs, which TensorFlow Lite computes in fixed point.
-ByteTable rectifier_table(ByteReader in, Quantizer out, float negative_slope) {
+Step rectify_bytes(const Node& node, Bounds bounds, float negative_slope) {
+  const ByteReader in(node.input());
+  const Quantizer out(node.output(), bounds);
   const Multiplier above(in.scale / out.scale), below(in.scale * negative_slope / out.scale);
-  return tabulate([&](uint8_t stored) {
+  return map_elements<uint8_t>(node, [=](uint8_t stored) {
     const int32_t value = in.centred(stored);
     return out.from_centred(value >= 0 ? above(value) : below(value));
   });
 }
 
-ByteTable byte_table(const Node& node) {
-  const ByteReader in(node.input());
-  const Operand& output = node.output();
-  const RealFunction function = real_function(node.code());
+Step map_bytes(const Node& node) {
   const OpCode code = node.code();
-  if (code == kLeakyRelu) return rectifier_table(in, Quantizer(output), node.options().alpha);
+  const RealFunction function = real_function(code);
+  if (code == kLeakyRelu) return rectify_bytes(node, {}, node.options().alpha);
   if (code == kRelu || code == kRelu6 || code == kReluN1To1)
-    return rectifier_table(in, Quantizer(output, {function(-INFINITY, 0), function(INFINITY, 0)}),
-                           1);
-  const Quantizer out(output);
-  return tabulate([&](uint8_t stored) {
+    return rectify_bytes(node, {function(-INFINITY, 0), function(INFINITY, 0)}, 1);
+  const ByteReader in(node.input());
+  const Quantizer out(node.output());
+  return map_elements<uint8_t>(node, [=](uint8_t stored) {
     return out.from_steps(function(in.real(stored), 0) * (1 / out.scale));
   });
-}
-
-template <class T, class Function>
-Step map_elements(const Node& node, Function function) {
-  return [function, from = node.input().read<T>(), count = node.input().elements(),
-          to = node.output().write<T>()] { std::transform(from, from + count, to, function); };
 }
 
 template <class T>
@@ -97,7 +96,7 @@ Step prepare_unary(const Node& node) {
     if (input.type == kInt64) return map_integers<int64_t>(node);
   }
   node.expect_real(input);
-  if (input.is_byte()) return table_step(node, byte_table(node));
+  if (input.is_byte()) return map_bytes(node);
   return map_elements<float>(node, [function = real_function(code), alpha = node.options().alpha](
                                        float x) { return function(x, alpha); });
 }

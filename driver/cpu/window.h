@@ -13,7 +13,10 @@ struct Slide {
   int32_t origin(int32_t output) const { return output * stride - before; }
   bool inside(int32_t position) const { return position >= 0 && position < in; }
   /// The padding that the last output reaches.
-  int32_t after() const { return std::max(0, origin(out - 1) + (taps - 1) * dilation + 1 - in); }
+  int32_t after() const { return std::max(0, end() - in); }
+  /// The inputs that lie beyond the last output's reach.
+  int32_t unreached() const { return std::max(0, in - end()); }
+  int32_t end() const { return origin(out - 1) + (taps - 1) * dilation + 1; }
 
   int32_t in = 1, out = 1, taps = 1, stride = 1, dilation = 1, before = 0;
 };

@@ -55,7 +55,6 @@ uint64_t footprint(const Layer& layer) {
 bool suits(const Node& node, const Layer& layer) {
   if (!node.fast() || !layer.weights.constant() || layer.input.constant()) return false;
   if (layer.bias && !layer.bias->constant()) return false;
-  if (node.code() == OpCode::kTransposeConv) return false;
   // Its depthwise kernels stop at 5x5 and one output for each input; past that, ours are faster.
   if (node.code() == OpCode::kDepthwiseConv2D &&
       (layer.window.taps() > 25 || layer.out_channels != layer.in_channels))
@@ -127,12 +126,15 @@ class Subgraph {
 
   void define_layer() {
     const Slide &y = layer_.window.y, &x = layer_.window.x;
-    const auto image = [&](size_t height, size_t width, size_t channels) {
+    // A transposed convolution's window slides over its output.
+    const bool transposed = node_.code() == OpCode::kTransposeConv;
+    const auto image = [&](bool swept, size_t channels) {
+      const size_t height = swept ? y.in : y.out, width = swept ? x.in : x.out;
       return Dimensions{layer_.window.batches, height, width, channels};
     };
-    const uint32_t input = define(layer_.input, image(y.in, x.in, layer_.in_channels), nullptr,
+    const uint32_t input = define(layer_.input, image(!transposed, layer_.in_channels), nullptr,
                                   kInputId, XNN_VALUE_FLAG_EXTERNAL_INPUT);
-    const uint32_t output = define(layer_.output, image(y.out, x.out, layer_.out_channels), nullptr,
+    const uint32_t output = define(layer_.output, image(transposed, layer_.out_channels), nullptr,
                                    kOutputId, XNN_VALUE_FLAG_EXTERNAL_OUTPUT);
     Dimensions filter(layer_.weights.shape.begin(), layer_.weights.shape.end());
     if (filter.size() == 2) filter = {filter[0], 1, 1, filter[1]};
@@ -145,6 +147,11 @@ class Subgraph {
           subgraph_, y.before, x.after(), y.after(), x.before, y.taps, x.taps, y.stride, x.stride,
           y.dilation, x.dilation, 1, layer_.in_channels, bounds.low, bounds.high, input, weights,
           bias, output, 0));
+    } else if (transposed) {
+      good_ = ok(xnn_define_deconvolution_2d(
+          subgraph_, y.before, x.after(), y.after(), x.before, y.unreached(), x.unreached(), y.taps,
+          x.taps, y.stride, x.stride, y.dilation, x.dilation, 1, layer_.in_channels,
+          layer_.out_channels, bounds.low, bounds.high, input, weights, bias, output, 0));
     } else {
       good_ = ok(xnn_define_convolution_2d(
           subgraph_, y.before, x.after(), y.after(), x.before, y.taps, x.taps, y.stride, x.stride,
