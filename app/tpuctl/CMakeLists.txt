@@ -13,7 +13,6 @@ target_compile_definitions(tpuctl_parts PRIVATE TPUINFER_VERSION="${PROJECT_VERS
 target_link_libraries(tpuctl_parts PUBLIC tpu::store tpu::vision
   PRIVATE CLI11::CLI11 JPEG::JPEG PNG::PNG nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-# Built on request, until the driver has the Session that it links against.
-add_executable(tpuctl EXCLUDE_FROM_ALL main.cpp)
+add_executable(tpuctl main.cpp)
 tpuinfer_target(tpuctl FOLDERS commands)
 target_link_libraries(tpuctl PRIVATE tpuctl_parts)
