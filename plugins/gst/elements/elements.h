@@ -1,0 +1,12 @@
+#pragma once
+
+#include "plugins/gst/glue/element.h"
+
+namespace tpu::gst {
+
+extern const ElementType kInferElement;
+extern const ElementType kTrackElement;
+extern const ElementType kOverlayElement;
+extern const ElementType kFilterElement;
+
+}  // namespace tpu::gst

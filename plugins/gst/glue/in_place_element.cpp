@@ -1,0 +1,48 @@
+#include "plugins/gst/glue/in_place_element.h"
+
+#include "plugins/gst/glue/video.h"
+
+namespace tpu::gst {
+namespace {
+
+InPlaceElement& self(GstBaseTransform* transform) {
+  return static_cast<InPlaceElement&>(element_of(transform));
+}
+
+GstFlowReturn transform_in_place(GstBaseTransform* transform, GstBuffer* buffer) {
+  return self(transform).guarded([&] { self(transform).process(buffer); });
+}
+
+}  // namespace
+
+void InPlaceElement::init_class(GstBaseTransformClass* type) {
+  add_pad_template(type, GST_PAD_SINK, any_video_caps());
+  add_pad_template(type, GST_PAD_SRC, any_video_caps());
+  type->transform_ip = transform_in_place;
+  type->propose_allocation = propose_allocation;
+  type->prepare_output_buffer = prepare_output_buffer;
+}
+
+gboolean InPlaceElement::propose_allocation(GstBaseTransform* transform, GstQuery* /*decided*/,
+                                            GstQuery* query) {
+  // Downstream need not answer, and the offer of GstVideoMeta stands either way.
+  gst_pad_peer_query(GST_BASE_TRANSFORM_SRC_PAD(transform), query);
+  // Results are fractions of the picture, so it has to come already cropped.
+  guint index = 0;
+  while (gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &index))
+    gst_query_remove_nth_allocation_meta(query, index);
+  const bool offered = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  if (!offered) gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  self(transform).must_remove_padding_ = !offered;
+  return TRUE;
+}
+
+GstFlowReturn InPlaceElement::prepare_output_buffer(GstBaseTransform* transform, GstBuffer* input,
+                                                    GstBuffer** output) {
+  InPlaceElement& element = self(transform);
+  if (!element.must_remove_padding_ || !is_padded(element.input(), input))
+    return base_class().prepare_output_buffer(transform, input, output);
+  return element.guarded([&] { *output = copy_without_padding(element.input(), input); });
+}
+
+}  // namespace tpu::gst

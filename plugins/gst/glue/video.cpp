@@ -1,0 +1,117 @@
+#include "plugins/gst/glue/video.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "tpuinfer/error.h"
+
+namespace tpu::gst {
+namespace {
+
+using enum vision::PixelFormat;
+
+/// In the order that upstream is asked to prefer.
+constexpr std::pair<GstVideoFormat, vision::PixelFormat> kFormats[] = {
+    {GST_VIDEO_FORMAT_I420, kI420},  {GST_VIDEO_FORMAT_NV12, kNv12}, {GST_VIDEO_FORMAT_YV12, kYv12},
+    {GST_VIDEO_FORMAT_NV21, kNv21},  {GST_VIDEO_FORMAT_YUY2, kYuy2}, {GST_VIDEO_FORMAT_UYVY, kUyvy},
+    {GST_VIDEO_FORMAT_Y42B, kY42b},  {GST_VIDEO_FORMAT_Y444, kY444}, {GST_VIDEO_FORMAT_RGB, kRgb},
+    {GST_VIDEO_FORMAT_BGR, kBgr},    {GST_VIDEO_FORMAT_RGBx, kRgbx}, {GST_VIDEO_FORMAT_RGBA, kRgbx},
+    {GST_VIDEO_FORMAT_BGRx, kBgrx},  {GST_VIDEO_FORMAT_BGRA, kBgrx}, {GST_VIDEO_FORMAT_xRGB, kXrgb},
+    {GST_VIDEO_FORMAT_ARGB, kXrgb},  {GST_VIDEO_FORMAT_xBGR, kXbgr}, {GST_VIDEO_FORMAT_ABGR, kXbgr},
+    {GST_VIDEO_FORMAT_GRAY8, kGray8}};
+
+vision::ColorMatrix matrix_of(GstVideoColorMatrix matrix) {
+  switch (matrix) {
+    case GST_VIDEO_COLOR_MATRIX_BT709:
+      return vision::ColorMatrix::kBt709;
+    case GST_VIDEO_COLOR_MATRIX_BT2020:
+      return vision::ColorMatrix::kBt2020;
+    case GST_VIDEO_COLOR_MATRIX_SMPTE240M:
+      return vision::ColorMatrix::kSmpte240m;
+    case GST_VIDEO_COLOR_MATRIX_FCC:
+      return vision::ColorMatrix::kFcc;
+    default:
+      return vision::ColorMatrix::kBt601;
+  }
+}
+
+/// GStreamer checks the size of a buffer only when it has no GstVideoMeta.
+bool holds_frame(const GstVideoInfo& info, GstBuffer* buffer) {
+  const gsize size = gst_buffer_get_size(buffer);
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  if (!meta) return size >= info.size;
+  if (meta->format != GST_VIDEO_INFO_FORMAT(&info) || std::cmp_less(meta->width, info.width) ||
+      std::cmp_less(meta->height, info.height))
+    return false;
+  for (guint component = 0; component < GST_VIDEO_INFO_N_COMPONENTS(&info); ++component) {
+    const guint plane = GST_VIDEO_INFO_COMP_PLANE(&info, component);
+    const int64_t first = meta->offset[plane] + GST_VIDEO_INFO_COMP_POFFSET(&info, component);
+    const int64_t down =
+        int64_t{meta->stride[plane]} * (GST_VIDEO_INFO_COMP_HEIGHT(&info, component) - 1);
+    const int64_t across = int64_t{GST_VIDEO_INFO_COMP_PSTRIDE(&info, component)} *
+                           (GST_VIDEO_INFO_COMP_WIDTH(&info, component) - 1);
+    if (first + down < 0 ||
+        std::cmp_greater_equal(first + std::max<int64_t>(down, 0) + across, size))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+GstCaps* any_video_caps() {
+  std::array<GstVideoFormat, std::size(kFormats)> formats{};
+  for (size_t i = 0; i < formats.size(); ++i) formats[i] = kFormats[i].first;
+  return gst_video_make_raw_caps(formats.data(), formats.size());
+}
+
+vision::FrameFormat frame_format(const GstVideoInfo& info) {
+  vision::FrameFormat format{.width = info.width, .height = info.height};
+  for (const auto& [theirs, ours] : kFormats)
+    if (theirs == GST_VIDEO_INFO_FORMAT(&info)) format.pixels = ours;
+  format.matrix = matrix_of(info.colorimetry.matrix);
+  format.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+  return format;
+}
+
+std::optional<int64_t> pts_of(const GstBuffer* buffer) {
+  if (!GST_BUFFER_PTS_IS_VALID(buffer)) return std::nullopt;
+  return static_cast<int64_t>(GST_BUFFER_PTS(buffer));
+}
+
+MappedFrame::MappedFrame(const GstVideoInfo& info, GstBuffer* buffer, GstMapFlags access)
+    : frame_{frame_format(info)} {
+  // A further reference would make the buffer read-only.
+  const auto flags = static_cast<GstMapFlags>(int{access} | GST_VIDEO_FRAME_MAP_FLAG_NO_REF);
+  if (!holds_frame(info, buffer) || !gst_video_frame_map(&mapping_, &info, buffer, flags))
+    fail(ErrorCode::kInvalidArgument, "cannot use a buffer of ", gst_buffer_get_size(buffer),
+         " bytes as a ", info.width, "x", info.height, " ", GST_VIDEO_INFO_NAME(&info),
+         " frame. Check that the caps describe what the source sends.");
+  for (guint plane = 0; plane < GST_VIDEO_FRAME_N_PLANES(&mapping_); ++plane) {
+    frame_.planes[plane] = static_cast<uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&mapping_, plane));
+    frame_.strides[plane] = GST_VIDEO_FRAME_PLANE_STRIDE(&mapping_, plane);
+  }
+}
+
+bool is_padded(const GstVideoInfo& info, GstBuffer* buffer) {
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  if (!meta) return false;
+  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&info); ++plane)
+    if (meta->stride[plane] != info.stride[plane] || meta->offset[plane] != info.offset[plane])
+      return true;
+  return gst_buffer_get_size(buffer) != info.size;
+}
+
+GstBuffer* copy_without_padding(const GstVideoInfo& info, GstBuffer* buffer) {
+  g_autoptr(GstBuffer) copy = gst_buffer_copy(buffer);
+  while (GstVideoMeta* meta = gst_buffer_get_video_meta(copy))
+    gst_buffer_remove_meta(copy, &meta->meta);
+  gst_buffer_replace_all_memory(copy, gst_allocator_alloc(nullptr, info.size, nullptr));
+  MappedFrame from(info, buffer, GST_MAP_READ);
+  MappedFrame to(info, copy, GST_MAP_WRITE);
+  gst_video_frame_copy(to.mapping(), from.mapping());
+  return std::exchange(copy, nullptr);
+}
+
+}  // namespace tpu::gst

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <optional>
+
+#include "plugins/vision/frame/frame.h"
+
+namespace tpu::gst {
+
+/// New caps for every format that the elements take, at any size.
+GstCaps* any_video_caps();
+
+/// `info` is within any_video_caps().
+vision::FrameFormat frame_format(const GstVideoInfo& info);
+
+std::optional<int64_t> pts_of(const GstBuffer* buffer);
+
+/// A buffer's pixels, for as long as this lives.
+class MappedFrame {
+ public:
+  /// Throws Error.
+  MappedFrame(const GstVideoInfo& info, GstBuffer* buffer, GstMapFlags access);
+  MappedFrame(const MappedFrame&) = delete;
+  MappedFrame& operator=(const MappedFrame&) = delete;
+  ~MappedFrame() { gst_video_frame_unmap(&mapping_); }
+
+  const vision::Frame& frame() const { return frame_; }
+  GstVideoFrame* mapping() { return &mapping_; }
+
+ private:
+  GstVideoFrame mapping_{};
+  vision::Frame frame_;
+};
+
+/// Whether a reader that ignores GstVideoMeta would misread the buffer.
+bool is_padded(const GstVideoInfo& info, GstBuffer* buffer);
+/// A new buffer with the same picture and metadata, laid out as the caps imply. Throws Error.
+GstBuffer* copy_without_padding(const GstVideoInfo& info, GstBuffer* buffer);
+
+}  // namespace tpu::gst
