@@ -23,9 +23,10 @@ function(tpuinfer_test_properties name labels)
     ENVIRONMENT "${TPUINFER_TEST_ENVIRONMENT}" LABELS "${labels}" SKIP_RETURN_CODE 77)
 endfunction()
 
-# tpuinfer_gtest(NAME SOURCES ... [LINK ...] [LABELS ...]): one GoogleTest program.
+# tpuinfer_gtest(NAME SOURCES ... [LINK ...] [LABELS ...] [HEAVY FILTER]): one GoogleTest program.
+# The cases that FILTER matches become the heavy test NAME_heavy.
 function(tpuinfer_gtest name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;LABELS" ${ARGN})
+  cmake_parse_arguments(ARG "" "HEAVY" "SOURCES;LINK;LABELS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   tpuinfer_target(${name})
   # Test code compiles in half the time unoptimised; the code under test keeps its own flags.
@@ -33,7 +34,12 @@ function(tpuinfer_gtest name)
   target_link_libraries(${name} PRIVATE tpu_test_support GTest::gtest_main ${ARG_LINK})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
   add_dependencies(${name} tiny_models)
-  add_test(NAME ${name} COMMAND ${name})
+  if(ARG_HEAVY)
+    add_test(NAME ${name}_heavy COMMAND ${name} --gtest_filter=${ARG_HEAVY})
+    tpuinfer_test_properties(${name}_heavy heavy)
+    set(filter --gtest_filter=-${ARG_HEAVY})
+  endif()
+  add_test(NAME ${name} COMMAND ${name} ${filter})
   tpuinfer_test_properties(${name} "${ARG_LABELS}")
 endfunction()
 

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr auto kSearchInterval = 200ms;
 constexpr auto kTemperatureInterval = 1s;
 constexpr auto kOpenLimit = 30s;
-constexpr int kUnmeasuredPatience = 15, kPauseMargin = 4;
+constexpr int kUnmeasuredPatience = 15, kCachingPatience = 2, kPauseMargin = 4;
 /// Opening is tried this often before a caller who waits for it is told of a device's fault.
 constexpr uint64_t kOpenAttempts = 3;
 
@@ -175,9 +175,7 @@ void Device::run(Job& job) {
         std::setprecision(1), program.package->cached_bytes() / 1e6,
         " MB of parameters again; compile them in one edgetpu_compiler command, or add a Coral"));
   if (need != ParameterCache::Need::kNothing) {
-    chip_->run(*program.package->caching, {},
-               program.pause ? options_.patience : kUnmeasuredPatience * options_.patience,
-               abandon_);
+    chip_->run(*program.package->caching, {}, kCachingPatience * options_.patience, abandon_);
     const std::lock_guard lock(mutex_);
     ++stats_.caching_runs;
   }

@@ -92,7 +92,9 @@ size_t SimCoral::control(uint64_t ticket, const usb::ControlSetup& setup, std::s
   if (fault) strike(*fault);
   if (ticket != ticket_) fail(ErrorCode::kDeviceFault, "it left the bus");
   if (fault == Fault::kShortTransfer && !data.empty()) return data.size() - 1;
-  if (fault && fault != Fault::kAlarm) fail(ErrorCode::kDeviceFault, "a control transfer failed");
+  // The boot loader has no alarms to raise.
+  if (fault && (fault != Fault::kAlarm || identity_ == Identity::kBootLoader))
+    fail(ErrorCode::kDeviceFault, "a control transfer failed");
   try {
     if (identity_ == Identity::kBootLoader) return boot_loader_.request(setup, data);
     uint64_t& sensor = registers_[reg::kSensor];
