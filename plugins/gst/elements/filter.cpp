@@ -9,12 +9,15 @@
 namespace tpu::gst {
 namespace {
 
+constexpr const char* kPixelShape = "pixel-aspect-ratio";
+
 GstCaps* any_output_caps() { return gst_caps_from_string(GST_VIDEO_CAPS_MAKE("{ RGB, GRAY8 }")); }
 
 GstCaps* caps_for(const vision::FrameFormat& format) {
   const char* name = format.pixels == vision::PixelFormat::kGray8 ? "GRAY8" : "RGB";
   return gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, name, "width", G_TYPE_INT,
-                             format.width, "height", G_TYPE_INT, format.height, nullptr);
+                             format.width, "height", G_TYPE_INT, format.height, kPixelShape,
+                             GST_TYPE_FRACTION_RANGE, 1, G_MAXINT, G_MAXINT, 1, nullptr);
 }
 
 class Filter final : public Element {
@@ -80,7 +83,6 @@ GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection from, GstCa
 /// The model may stretch the frame, so the pixels' shape is chosen to keep the picture's.
 GstCaps* fixate_caps(GstBaseTransform* /*transform*/, GstPadDirection from, GstCaps* caps,
                      GstCaps* other) {
-  constexpr const char* kShape = "pixel-aspect-ratio";
   other = gst_caps_make_writable(gst_caps_truncate(other));
   GstStructure* fields = gst_caps_get_structure(other, 0);
   GstVideoInfo in;
@@ -90,12 +92,8 @@ GstCaps* fixate_caps(GstBaseTransform* /*transform*/, GstPadDirection from, GstC
       gst_structure_get_int(fields, "width", &width) &&
       gst_structure_get_int(fields, "height", &height) &&
       gst_video_calculate_display_ratio(&wide, &high, in.width, in.height, in.par_n, in.par_d,
-                                        width, height)) {
-    if (gst_structure_has_field(fields, kShape))
-      gst_structure_fixate_field_nearest_fraction(fields, kShape, wide, high);
-    else
-      gst_structure_set(fields, kShape, GST_TYPE_FRACTION, wide, high, nullptr);
-  }
+                                        width, height))
+    gst_structure_fixate_field_nearest_fraction(fields, kPixelShape, wide, high);
   return gst_caps_fixate(other);
 }
 
