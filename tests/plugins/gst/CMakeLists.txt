@@ -1,0 +1,10 @@
+pkg_check_modules(GST_CHECK REQUIRED IMPORTED_TARGET gstreamer-check-1.0 gstreamer-video-1.0)
+
+tpuinfer_gtest(gst_engine_test SOURCES engine_test.cpp LINK tpu_engine)
+
+tpuinfer_gtest(gst_elements_test
+  SOURCES rig.cpp infer_test.cpp infer_stream_test.cpp track_test.cpp overlay_test.cpp filter_test.cpp
+  LINK PkgConfig::GST_CHECK LABELS threads)
+add_dependencies(gst_elements_test gsttpuinfer)
+
+tpuinfer_pytest(gst_launch_test launch_test.py)

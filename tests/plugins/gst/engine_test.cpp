@@ -1,0 +1,87 @@
+// The engine's arithmetic of time, on a made-up clock.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "plugins/gst/engine/pacer.h"
+
+namespace tpu::gst {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Outcome {
+  double results_per_second = 0;
+  Duration longest_wait{};  // from a frame to its result, less the work itself
+};
+
+/// Ten seconds of a camera, a device and a decoder, each of constant speed.
+Outcome simulate(Duration frame_period, Duration on_device, Duration on_host) {
+  Pacer pacer(3);
+  std::deque<Pacer::Timing> running;
+  Time device_free, host_free;
+  Outcome outcome;
+  for (Time now; now < Time(10s); now += frame_period) {
+    for (; !running.empty() && running.front().decoded <= now; running.pop_front()) {
+      pacer.finished(running.front());
+      outcome.results_per_second += 0.1;
+    }
+    if (running.size() == 3 || !pacer.wants_frame(now, frame_period)) continue;
+    pacer.submitted(now);
+    device_free = std::max(device_free, now) + on_device;
+    const Time collected = std::max(device_free, host_free);
+    host_free = collected + on_host;
+    running.push_back({on_device, collected, host_free});
+    outcome.longest_wait = std::max(outcome.longest_wait, host_free - now - on_device - on_host);
+  }
+  return outcome;
+}
+
+TEST(Pacer, TakesEveryFrameWhenInferenceKeepsUp) {
+  const Outcome outcome = simulate(33333us, 28ms, 2ms);
+  EXPECT_NEAR(outcome.results_per_second, 30, 0.2);
+  EXPECT_EQ(outcome.longest_wait, 0ms);
+}
+
+TEST(Pacer, KeepsTheSlowerStageBusyWithoutLettingFramesGrowOld) {
+  constexpr Duration kPeriod = 16667us;
+  for (const auto& [on_device, on_host] :
+       {std::pair{28ms, 1ms}, {400ms, 1ms}, {60ms, 50ms}, {10ms, 100ms}}) {
+    const Outcome outcome = simulate(kPeriod, on_device, on_host);
+    EXPECT_NEAR(outcome.results_per_second, 1000.0 / std::max(on_device, on_host).count(), 0.3);
+    EXPECT_LE(outcome.longest_wait, kPeriod * 5 / 4);
+  }
+}
+
+TEST(Pacer, OneSlowInferenceDoesNotIdleTheDeviceLater) {
+  Pacer pacer(3);
+  pacer.submitted(Time(0ms));
+  EXPECT_FALSE(pacer.wants_frame(Time(100ms), 10ms));
+  pacer.finished({500ms, Time(500ms), Time(501ms)});
+  pacer.submitted(Time(510ms));
+  pacer.finished({30ms, Time(540ms), Time(541ms)});
+  pacer.submitted(Time(550ms));
+  EXPECT_FALSE(pacer.wants_frame(Time(560ms), 10ms));
+  EXPECT_TRUE(pacer.wants_frame(Time(570ms), 10ms));
+}
+
+TEST(ResultLifetime, OutlastsTheWaitForTheNextResult) {
+  EXPECT_LE(result_lifetime(40ms, 33ms), 500ms);
+  EXPECT_GT(result_lifetime(900ms, 33ms), 900ms);
+  EXPECT_GT(result_lifetime(40ms, 2s), 2s);
+}
+
+TEST(RateMeter, FollowsTheRateAndFallsWhenEventsStop) {
+  RateMeter meter;
+  Time now;
+  EXPECT_EQ(meter.per_second(now), 0);
+  for (int i = 0; i < 200; ++i) meter.add(now += 10ms);
+  EXPECT_NEAR(meter.per_second(now + 5ms), 100, 0.01);
+  EXPECT_LT(meter.per_second(now + 3s), 0.5);
+  for (int i = 0; i < 3; ++i) meter.add(now += 4s);
+  EXPECT_NEAR(meter.per_second(now + 1s), 0.25, 0.01);
+}
+
+}  // namespace
+}  // namespace tpu::gst
