@@ -8,6 +8,7 @@ set(TPUINFER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Atomics.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

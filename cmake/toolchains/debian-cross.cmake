@@ -1,0 +1,27 @@
+# What the cross builds share. Before including this, set TPUINFER_ARCH (Debian's name for the
+# architecture), TPUINFER_TRIPLET and TPUINFER_QEMU. -DTPUINFER_SYSROOT=DIR names another sysroot.
+
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_CXX_COMPILER ${TPUINFER_TRIPLET}-g++)
+set(CMAKE_LIBRARY_ARCHITECTURE ${TPUINFER_TRIPLET})
+
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES TPUINFER_SYSROOT)
+if(NOT TPUINFER_SYSROOT)
+  execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../../scripts/sysroot --arch ${TPUINFER_ARCH}
+    OUTPUT_VARIABLE sysroot OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(TPUINFER_SYSROOT ${sysroot} CACHE PATH "The target's headers and libraries" FORCE)
+endif()
+set(CMAKE_SYSROOT ${TPUINFER_SYSROOT})
+
+# Programs, such as flatc and Python, are this machine's.
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR}
+  ${CMAKE_SYSROOT}/usr/lib/${TPUINFER_TRIPLET}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+
+# An emulated program cannot start another, so GStreamer must scan its plugins in the same process.
+set(CMAKE_CROSSCOMPILING_EMULATOR ${TPUINFER_QEMU} -L ${CMAKE_SYSROOT} -E GST_REGISTRY_FORK=no
+  -E GST_PLUGIN_SYSTEM_PATH=${CMAKE_SYSROOT}/usr/lib/${TPUINFER_TRIPLET}/gstreamer-1.0)
