@@ -139,7 +139,7 @@ void print_text(const Facts& facts) {
                                  meaning.family.empty() ? "" : " (" + meaning.family + ")")});
   if (!meaning.input.empty()) rows.push_back({"Takes", meaning.input + "; fit: " + facts.fit()});
   if (!meaning.output.empty()) rows.push_back({"Gives", meaning.output});
-  if (!meaning.labels.empty()) rows.push_back({"Labels", meaning.labels});
+  if (meaning.task != vision::Task::kRaw) rows.push_back({"Labels", meaning.labels});
   const size_t on_chip = facts.chip_operators();
   rows.push_back(
       {"On the chip",

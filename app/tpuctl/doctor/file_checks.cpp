@@ -43,11 +43,18 @@ std::optional<User> find_service_user(const Machine& machine) {
   return user;
 }
 
+/// The service's unit hides these folders from it, whatever their modes.
+bool hidden_from_service(const fs::path& file, const Machine& machine) {
+  const auto holds = [&](const char* folder) {
+    return file.string().starts_with(machine.locate(folder).string());
+  };
+  return holds("/home/") || holds("/root/") || holds("/tmp/") || holds("/var/tmp/");
+}
+
 /// The first folder on the way to a file, or the file itself, whose mode shuts the user out.
 fs::path first_barrier(const fs::path& file, const User& user) {
-  std::error_code ignored;
   fs::path reached;
-  for (const fs::path& part : fs::weakly_canonical(fs::absolute(file, ignored), ignored)) {
+  for (const fs::path& part : file) {
     reached /= part;
     struct stat status {};
     if (stat(reached.c_str(), &status) != 0) return reached;
@@ -60,8 +67,8 @@ fs::path first_barrier(const fs::path& file, const User& user) {
 }
 
 /// `given` is a file of the user's own; if it is empty, the catalogue's file is meant.
-Finding service_access(const User& user, std::string_view what, fs::path given,
-                       const store::Match& match, store::Role role) {
+Finding service_access(const Machine& machine, const User& user, std::string_view what,
+                       fs::path given, const store::Match& match, store::Role role) {
   if (given.empty()) {
     const store::CatalogueFile* file = match.file ? match.file : match.entry->file(role);
     const auto found = file ? store::find_in(store::system_folders(), *file) : std::nullopt;
@@ -73,14 +80,20 @@ Finding service_access(const User& user, std::string_view what, fs::path given,
     }
     given = found->path;
   }
-  const fs::path barrier = first_barrier(given, user);
-  const std::string verdict =
-      concat("the user ", kServiceUser, barrier.empty() ? " can" : " cannot", " read the ", what,
-             " ", given.string());
-  if (barrier.empty()) return {"service", Verdict::kOk, verdict};
-  return {"service", Verdict::kProblem, verdict,
-          concat("copy it to ", store::kSystemFolder, ", or run `sudo chmod o+rX ",
-                 shell_word(barrier), "`")};
+  std::error_code ignored;
+  const fs::path real = fs::weakly_canonical(fs::absolute(given, ignored), ignored);
+  const auto says = [&](const char* can) {
+    return concat("the user ", kServiceUser, " ", can, " read the ", what, " ", given.string());
+  };
+  const std::string copy = concat("copy it to ", store::kSystemFolder);
+  if (hidden_from_service(real, machine)) {
+    return {"service", Verdict::kProblem, says("cannot"),
+            copy + ", as the service sees no home or temporary folder"};
+  }
+  const fs::path barrier = first_barrier(real, user);
+  if (barrier.empty()) return {"service", Verdict::kOk, says("can")};
+  return {"service", Verdict::kProblem, says("cannot"),
+          copy + ", or run `sudo chmod o+rX " + shell_word(barrier) + "`"};
 }
 
 void check_service(Findings& findings, const Machine& machine, const store::ModelRequest& request) {
@@ -90,14 +103,14 @@ void check_service(Findings& findings, const Machine& machine, const store::Mode
         {"service", Verdict::kOk, concat("not set up: there is no user ", kServiceUser)});
     return;
   }
-  findings.push_back(service_access(*user, "firmware", request.firmware,
+  findings.push_back(service_access(machine, *user, "firmware", request.firmware,
                                     store::look_up(store::kFirmwareEntry), store::Role::kFirmware));
   std::error_code ignored;
   const store::Match match =
       store::look_up(request.model.empty() ? store::kDefaultDetectorEntry : request.model);
   const bool named = match.entry && !fs::is_regular_file(request.model, ignored);
-  findings.push_back(
-      service_access(*user, "model", named ? "" : request.model, match, store::Role::kCompiled));
+  findings.push_back(service_access(machine, *user, "model", named ? "" : request.model, match,
+                                    store::Role::kCompiled));
 }
 
 Finding check_firmware(const fs::path& file) try {

@@ -98,10 +98,17 @@ std::optional<double> value_of(std::string_view cell) {
   return *above / *below;
 }
 
+/// Whether it was meant as a number, even if it is no usable one.
+bool looks_numeric(std::string_view cell) {
+  const std::string word = vision::lower_case(cell.substr(cell.starts_with('-')));
+  return word == "nan" || word == "inf" ||
+         word.find_first_not_of("0123456789+-./e") == std::string::npos;
+}
+
 /// A title or a header begins with a word and, unlike a row with a slip in it, is mostly words.
 bool is_heading(const Row& row) {
-  const size_t numbers = std::count_if(row.cells.begin(), row.cells.end(), value_of);
-  return !value_of(row.cells[0]) && 2 * numbers <= row.cells.size();
+  const size_t numbers = std::count_if(row.cells.begin(), row.cells.end(), looks_numeric);
+  return !looks_numeric(row.cells[0]) && 2 * numbers <= row.cells.size();
 }
 
 }  // namespace

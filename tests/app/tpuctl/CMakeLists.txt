@@ -1,0 +1,6 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+tpuinfer_gtest(tpuctl_parts_test SOURCES doctor_test.cpp filter_test.cpp picture_test.cpp
+  LINK tpuctl_parts JPEG::JPEG PNG::PNG)
+tpuinfer_pytest(tpuctl_commands test_commands.py)
+tpuinfer_pytest(tpuctl_fetch test_fetch.py)

@@ -1,0 +1,1 @@
+tpuinfer_gtest(store_test SOURCES store_test.cpp LINK tpu::store)
