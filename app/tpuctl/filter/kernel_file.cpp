@@ -55,6 +55,16 @@ std::vector<std::string> cells_of(std::string line) {
   return split(line, " \t;|,\"'");
 }
 
+/// Where a line's comment begins. A spreadsheet's #N/A or #DIV/0! is a bad cell, and no comment.
+size_t comment_start(const std::string& line) {
+  size_t hash = line.find('#');
+  if (hash != std::string::npos) {
+    const std::string word = line.substr(hash, line.find_first_of(" \t,;\"", hash) - hash);
+    if (word == "#N/A" || word.ends_with('!') || word.ends_with('?')) hash = std::string::npos;
+  }
+  return std::min({hash, line.find("//"), line.find("```"), line.size()});
+}
+
 /// In a bracketed matrix rows end with "]" or ";", and NumPy wraps a long one over several lines.
 std::vector<Row> rows_of(const std::string& text) {
   std::vector<Row> rows;
@@ -67,7 +77,7 @@ std::vector<Row> rows_of(const std::string& text) {
   int depth = 0;
   for (std::string line; std::getline(lines, line);) {
     ++open.line;
-    line.erase(std::min({line.find('#'), line.find("//"), line.size()}));
+    line.erase(comment_start(line));
     if (depth == 0 && line.find('[') == std::string::npos) {
       open.cells = cells_of(line);
     } else {
@@ -101,7 +111,7 @@ std::optional<double> value_of(std::string_view cell) {
 /// Whether it was meant as a number, even if it is no usable one.
 bool looks_numeric(std::string_view cell) {
   const std::string word = vision::lower_case(cell.substr(cell.starts_with('-')));
-  return word == "nan" || word == "inf" ||
+  return word == "nan" || word == "inf" || word.starts_with('#') ||
          word.find_first_not_of("0123456789+-./e") == std::string::npos;
 }
 

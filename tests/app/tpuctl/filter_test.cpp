@@ -168,6 +168,7 @@ TEST(KernelFile, NamesWhatIsWrong) {
   EXPECT_TRUE(refused("1 2\n3 four\n", {"line 2", "'four'"}));
   EXPECT_TRUE(refused("l 2 1\n2 4 2\n", {"line 1", "'l'"}));
   EXPECT_TRUE(refused("nan nan\n1 1\n", {"line 1", "'nan'"}));
+  EXPECT_TRUE(refused("#DIV/0!,1\n1,1\n", {"line 1", "'#DIV/0!'"}));
   EXPECT_TRUE(refused("1 1/0\n", {"'1/0'"}));
   EXPECT_TRUE(refused("# nothing\n", {"no numbers"}));
   EXPECT_TRUE(refused("0 0\n", {"all 0"}));
