@@ -19,8 +19,10 @@ Annotator::Annotator(const Settings& settings, FrameHandler on_frame, ResultHand
 
 void Annotator::on_message(GstMessage* message) const {
   if (GST_MESSAGE_SRC(message) != GST_OBJECT(reporter_)) return;
-  const char* json = gst_structure_get_string(gst_message_get_structure(message), "json");
-  if (json) on_result_(json);
+  const GstStructure* fields = gst_message_get_structure(message);
+  const char* json = gst_structure_get_string(fields, "json");
+  gboolean fresh = FALSE;  // tputrack also reports the frames between two inferences
+  if (json && gst_structure_get_boolean(fields, "fresh", &fresh) && fresh) on_result_(json);
 }
 
 void Annotator::set_status(const std::string& text) {
