@@ -3,8 +3,11 @@
 #include <chrono>
 #include <thread>
 
+#include "driver/model/graph_builder.h"
+#include "driver/model/tflite_writer.h"
 #include "tests/plugins/gst/rig.h"
 #include "tests/support/scratch_folder.h"
+#include "tpuinfer/file.h"
 
 namespace tpu::test {
 namespace {
@@ -135,6 +138,30 @@ TEST(InferStream, ResultsInFlightAreReportedBeforeTheEnd) {
   EXPECT_EQ(number_in(stats.get(), "frames"), 50U);
   EXPECT_GE(rig.results().size(), 1U);
   EXPECT_EQ(rig.results().size(), number_in(stats.get(), "prepared"));
+}
+
+TEST(InferStream, ASplitModelRunsLiveOnACoralForEachSegment) {
+  const ScratchFolder folder;
+  const auto write_segment = [&](const std::string& from, int side, const std::string& to) {
+    const Quantization levels = per_tensor(1.0F / 255, 0);
+    GraphBuilder builder;
+    const int input = builder.add_input(from, DataType::kUint8, {1, side, side, 3}, levels);
+    const int output = builder.add_tensor(to, DataType::kUint8, {1, side / 8, side / 8, 3}, levels);
+    builder.add_operator(OpCode::kAveragePool2D, {input}, {output},
+                         {.stride_w = 8, .stride_h = 8, .filter_w = 8, .filter_h = 8});
+    builder.mark_output(output);
+    write_file(folder / to, write_tflite(builder.graph(), to));
+    return (folder / to).string();
+  };
+  Rig rig("tpuinfer backend=sim mode=live task=raw model=" + write_segment("image", 64, "first") +
+              " segments=<" + write_segment("first", 8, "second") + ">",
+          small());
+  const Buffer out =
+      rig.pass_until(picture(small(), {{0, 0, 160, 120, 0x102030}}), [](const Buffer& frame) {
+        return has_result(frame) && number_in(result_of(frame), "sequence") > 10;
+      });
+  EXPECT_EQ(first_tensor_of(out), (Bytes{0x10, 0x20, 0x30}));
+  EXPECT_TRUE(contains(text_in(rig.stats().get(), "port"), ","));
 }
 
 TEST(InferStream, OnePictureGivesItsResultInEveryMode) {

@@ -51,12 +51,7 @@ TEST(Infer, TakesMatrixAndRangeFromTheCaps) {
   Rig rig(tiny_infer("classifier", "task=raw overlay=false"), video(64, 64));
   const auto scores = [&](const GstVideoInfo& info) {
     rig.set_caps(info);
-    const Buffer out = rig.pass(picture(info, {{0, 0, 64, 64, 0xC8BE28}}));
-    g_autoptr(GstStructure) tensor = nullptr;
-    g_autoptr(GBytes) data = nullptr;
-    gst_structure_get(result_of(out), "tensor-0", GST_TYPE_STRUCTURE, &tensor, nullptr);
-    gst_structure_get(tensor, "data", G_TYPE_BYTES, &data, nullptr);
-    return int{*static_cast<const uint8_t*>(g_bytes_get_data(data, nullptr))};
+    return int{first_tensor_of(rig.pass(picture(info, {{0, 0, 64, 64, 0xC8BE28}}))).at(0)};
   };
   const int expected = scores(video(64, 64));
   for (const char* colorimetry : {"bt601", "bt709", "1:4:0:0", "1:3:0:0", "bt2020"}) {
@@ -106,10 +101,7 @@ TEST(Infer, RawTensorsOutliveTheElement) {
   EXPECT_EQ(text_in(tensor, "type"), "uint8");
   EXPECT_EQ(text_in(tensor, "shape"), "1x3");
   EXPECT_EQ(real_in(tensor, "scale"), 1.0 / 256);
-  g_autoptr(GBytes) data = nullptr;
-  ASSERT_TRUE(gst_structure_get(tensor, "data", G_TYPE_BYTES, &data, nullptr));
-  ASSERT_EQ(g_bytes_get_size(data), 3U);
-  EXPECT_GT(static_cast<const uint8_t*>(g_bytes_get_data(data, nullptr))[1], 240);
+  EXPECT_GT(first_tensor_of(out).at(1), 240);
 }
 
 TEST(Infer, MetaSurvivesCopyingConvertingAndScaling) {

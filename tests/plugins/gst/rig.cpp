@@ -122,6 +122,14 @@ const GstStructure* result_of(const Buffer& buffer) {
   return meta ? gst_custom_meta_get_structure(meta) : nullptr;
 }
 
+Bytes first_tensor_of(const Buffer& buffer) {
+  const Structure tensor(field<GstStructure*>(result_of(buffer), "tensor-0", GST_TYPE_STRUCTURE));
+  g_autoptr(GBytes) data = field<GBytes*>(tensor.get(), "data", G_TYPE_BYTES);
+  gsize size = 0;
+  const auto* bytes = static_cast<const uint8_t*>(data ? g_bytes_get_data(data, &size) : nullptr);
+  return {bytes, bytes + size};
+}
+
 uint64_t number_in(const GstStructure* fields, const char* name) {
   return field<guint64>(fields, name, G_TYPE_UINT64);
 }

@@ -48,6 +48,8 @@ struct Region {
 std::vector<Region> regions_of(const Buffer& buffer);
 /// The fields of TpuResultMeta, or null.
 const GstStructure* result_of(const Buffer& buffer);
+/// The bytes of its field `tensor-0`.
+Bytes first_tensor_of(const Buffer& buffer);
 
 /// These fail the test if there is no such field of that type.
 uint64_t number_in(const GstStructure* fields, const char* name);
