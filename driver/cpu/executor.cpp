@@ -70,9 +70,9 @@ void place_tensors(Program& program, Memory& memory) {
   }
   for (const int result : program.results) keep(result, end);
 
-  uint8_t* arena = memory.allocate(place(buffers), "the model's tensors");
+  memory.allocate_arena(buffers);
   for (size_t i = 0; i < buffer_of.size(); ++i)
-    if (buffer_of[i] != kNone) program.operands[i].storage = arena + buffers[buffer_of[i]].offset;
+    if (buffer_of[i] != kNone) program.operands[i].storage = buffers[buffer_of[i]].data;
 }
 
 }  // namespace

@@ -82,28 +82,35 @@ Step exact_byte_softmax(const Node& node) {
   };
 }
 
-/// A table of exponentials and one division for each row.
+/// A table of exponentials and one division for each row. Rows may be short, so the results are
+/// rounded a block of rows at a time.
 Step fast_byte_softmax(const Node& node) {
+  constexpr float kLongestDecay = 80;  // e^-80 is still a normal float
+  constexpr size_t kBlockElements = 1024;
   const ByteReader in(node.input());
-  const Quantizer out(node.output());
-  std::array<float, 256> powers{};
+  const float decay = std::min(node.options().beta * in.scale, kLongestDecay);
+  std::array<float, 256> powers{};  // by distance below the highest level
   for (size_t distance = 0; distance < powers.size(); ++distance)
-    powers[distance] = std::exp(-std::min(node.options().beta * (in.scale * distance), 60.0F));
-  powers[0] = 1;
+    powers[distance] = std::exp(-std::min(decay * distance, kLongestDecay));
+  // If the table spans every level, the row's own highest need not be found.
+  const bool spans_all = decay * UINT8_MAX <= kLongestDecay;
   const size_t depth = node.input().depth(), count = node.input().elements();
-  return vectorised([=, input = node.input().read(), output = node.output().write(),
-                     scratch = node.allocate<float>(depth)] {
-    const Quantizer quantizer = out;
-    const size_t length = depth;
-    float* __restrict parts = scratch;
-    for (size_t start = 0; start < count; start += length) {
-      const uint8_t* row = input + start;
-      uint8_t* __restrict to = output + start;
-      const uint8_t top = highest_level(row, length, in.flip);
-      float sum = 0;
-      for (size_t i = 0; i < length; ++i) sum += parts[i] = powers[top - in.level(row[i])];
-      const float share = 1 / (sum * quantizer.scale);
-      for (size_t i = 0; i < length; ++i) to[i] = quantizer.from_steps(parts[i] * share);
+  const size_t block = depth * std::max<size_t>(1, kBlockElements / depth);
+  return vectorised([=, out = Quantizer(node.output()), input = node.input().read(),
+                     output = node.output().write(), scratch = node.allocate<float>(block)] {
+    for (size_t start = 0; start < count; start += block) {
+      const size_t length = std::min(block, count - start);
+      for (size_t first = 0; first < length; first += depth) {
+        const uint8_t* row = input + start + first;
+        const size_t top = spans_all ? UINT8_MAX : highest_level(row, depth, in.flip);
+        float* __restrict parts = scratch + first;
+        float sum = 0;
+        for (size_t i = 0; i < depth; ++i) sum += parts[i] = powers[top - in.level(row[i])];
+        const float share = 1 / (sum * out.scale);
+        for (size_t i = 0; i < depth; ++i) parts[i] *= share;
+      }
+      std::transform(scratch, scratch + length, output + start,
+                     [local = out](float steps) { return local.from_steps(steps); });
     }
   });
 }
