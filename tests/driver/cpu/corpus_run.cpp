@@ -55,7 +55,7 @@ double mean_error(const Reference& reference, bool compiled) {
 
 void expect_posenet_matches_csv(bool compiled, Kernels kernels) {
   constexpr double kWidth = 481, kHeight = 353;
-  // Coral computed the heat maps with other kernels, which round differently.
+  // Coral's tests, which like these start from their own scaling of the picture, allow 0.04.
   constexpr double kTolerance = 0.02;
   const std::vector<Bytes> outputs = run_host(kPosenet, compiled, kernels);
   const auto value = [&](size_t output, size_t i) {
