@@ -48,7 +48,7 @@ void print_check(const Settings& settings) {
   };
   const SourcePlan source = plan_source(settings, machine);
   show("source:    ", source.chain);
-  show("inference: ", plan_annotator(settings, machine));
+  show("inference: ", plan_annotator(settings));
   if (settings.display.enabled) show("display:   ", plan_display(settings.display, machine));
   if (settings.encodes()) {
     const bool ribbon = source.chain.front().factory == "libcamerasrc";

@@ -110,7 +110,7 @@ void Pipeline::start() {
 void Pipeline::drain() {
   gst_app_src_end_of_stream(GST_APP_SRC(elements_.front()));
   std::unique_lock lock(mutex_);
-  end_reached_.wait_for(lock, std::chrono::milliseconds(500), [this] { return ended_; });
+  end_reached_.wait_for(lock, std::chrono::seconds(2), [this] { return ended_; });
 }
 
 bool Pipeline::rewind() {

@@ -63,7 +63,7 @@ class Pipeline {
   void stop();
   /// These two are for a chain that begins with an appsrc.
   void push(Frame frame) { push_frame(elements_.front(), std::move(frame)); }
-  /// Lets what is queued through, for up to half a second.
+  /// Lets what is queued through, for up to two seconds.
   void drain();
   bool rewind();
   /// The first element from that factory, or null.

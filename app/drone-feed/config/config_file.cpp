@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <map>
+#include <sstream>
 
 #include "app/drone-feed/config/keys.h"
 #include "tpuinfer/error.h"
@@ -27,6 +28,13 @@ std::string read_text(const fs::path& path) {
   const Owned<char> converted(g_convert(text.data(), static_cast<gssize>(text.size()), "UTF-8",
                                         wide ? "UTF-16" : "WINDOWS-1252", nullptr, &size, nullptr));
   return converted ? std::string(converted.get(), size) : text;
+}
+
+bool may_hold_password(const std::string& text, uint32_t line_number) {
+  std::istringstream lines(text);
+  std::string line;
+  for (uint32_t i = 0; i < line_number; ++i) std::getline(lines, line);
+  return line.find("pas") != std::string::npos || line.find("://") != std::string::npos;
 }
 
 std::string number_text(const toml::node& node) {
@@ -114,14 +122,16 @@ class Reader {
 
  private:
   toml::table parse() const {
+    const std::string text = read_text(path_);
     try {
-      return toml::parse(read_text(path_));
+      return toml::parse(text);
     } catch (const toml::parse_error& error) {
-      // What the parser saw may be part of a password.
-      const std::string_view reason = error.description();
-      fail(ErrorCode::kInvalidArgument, path_.string(), ": line ", error.source().begin.line,
-           ", column ", error.source().begin.column, ": this is not TOML. ",
-           reason.substr(0, reason.find(", saw")),
+      const toml::source_position where = error.source().begin;
+      // The parser quotes what it saw.
+      std::string_view reason = error.description();
+      if (may_hold_password(text, where.line)) reason = reason.substr(0, reason.find(':'));
+      fail(ErrorCode::kInvalidArgument, path_.string(), ": line ", where.line, ", column ",
+           where.column, ": this is not TOML. ", reason,
            " (write key = value, with text in straight quotes)");
     }
   }

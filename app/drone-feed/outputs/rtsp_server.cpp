@@ -185,6 +185,8 @@ void RtspServer::accept() {
   }
   notice_dead_link(client.get());
   g_socket_set_option(client.get(), IPPROTO_TCP, TCP_NODELAY, 1, nullptr);
+  // On a slow link the kernel would queue megabytes, which the viewer would see as delay.
+  g_socket_set_option(client.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, 64 * 1024, nullptr);
   const Endpoint peer = Endpoint::of(address.get());
   gst_rtsp_server_transfer_connection(server_.get(), client.release(), peer.host.c_str(), peer.port,
                                       nullptr);

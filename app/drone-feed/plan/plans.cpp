@@ -29,11 +29,11 @@ ElementPlan raw_inlet(int frames) {
 
 ElementPlan tap() { return {"fakesink", {{"sync", "false"}, {"async", "false"}}}; }
 
-Chain plan_annotator(const Settings& settings, const Machine& machine) {
+Chain plan_annotator(const Settings& settings) {
   const InferenceSettings& inference = settings.inference;
   Chain chain = {raw_inlet(settings.source.queue_frames), {"tpuinfer", inference.properties}};
   chain.back().properties.insert({{"mode", "live"}, {"overlay", "false"}});
-  if (inference.track && machine.has_element("tputrack")) chain.push_back({"tputrack"});
+  if (inference.track) chain.push_back({"tputrack"});
   if (!inference.results.empty()) chain.back().properties["results-file"] = inference.results;
   chain.push_back({"tpuoverlay"});
   chain.push_back(tap());

@@ -18,7 +18,7 @@ struct SourcePlan {
 };
 
 SourcePlan plan_source(const Settings& settings, const Machine& machine);
-Chain plan_annotator(const Settings& settings, const Machine& machine);
+Chain plan_annotator(const Settings& settings);
 Chain plan_no_signal(int width, int height, int fps);
 
 /// Ways to encode, the cheapest first. One that fails gives way to the next.

@@ -7,7 +7,7 @@ namespace tpu::feed {
 
 Annotator::Annotator(const Settings& settings, FrameHandler on_frame, ResultHandler on_result)
     : on_result_(std::move(on_result)),
-      pipeline_("inference", plan_annotator(settings, Machine::probe()),
+      pipeline_("inference", plan_annotator(settings),
                 {.on_frame = std::move(on_frame),
                  .on_error = [](const std::string& text) { fail(ErrorCode::kIo, text); },
                  .on_element_message = [this](GstMessage* message) { on_message(message); }}),
