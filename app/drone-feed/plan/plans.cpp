@@ -10,13 +10,11 @@ ElementPlan encoded_inlet(bool live) {
   return {"appsrc", {{"format", "time"}, {"is-live", live ? "true" : "false"}, {"max-bytes", "0"}}};
 }
 
+// The encoder repeats the headers at each keyframe. The payloader's config-interval would put them
+// between the slices of a picture too, and ffmpeg then decodes it as two broken ones.
 ElementPlan payloader() {
   return {"rtph264pay",
-          {{"name", "pay0"},
-           {"pt", "96"},
-           {"mtu", "1400"},
-           {"config-interval", "-1"},
-           {"aggregate-mode", "zero-latency"}}};
+          {{"name", "pay0"}, {"pt", "96"}, {"mtu", "1400"}, {"aggregate-mode", "zero-latency"}}};
 }
 
 }  // namespace
