@@ -13,15 +13,14 @@ size_t first_at_least(ByteView bytes, uint8_t flip, uint8_t limit);
 class RowSearch {
  public:
   void start(int rows) { found_.assign(rows, 0); }
-  void look_along_row(int row, ByteView bytes, uint8_t flip, uint8_t limit) {
-    found_[row] |= first_at_least(bytes, flip, limit) != bytes.size();
-  }
+  /// Row r is `width` bytes from `bytes + starts[r]` on.
+  void look_along_rows(const uint8_t* bytes, std::span<const uint32_t> starts, size_t width,
+                       uint8_t flip, uint8_t limit);
   /// `column` has a byte for each row.
   void look_down_column(const uint8_t* column, uint8_t flip, uint8_t limit);
 
-  /// In rising order. Each lasts until the next call of either.
+  /// In rising order.
   const std::vector<int>& found_rows();
-  const std::vector<int>& all_rows();
 
  private:
   Bytes found_;

@@ -3,6 +3,7 @@
 
 #include "plugins/vision/decode/decoder.h"
 #include "plugins/vision/decode/objects.h"
+#include "plugins/vision/decode/shortcut/ssd_shortcut.h"
 #include "plugins/vision/decode/values.h"
 
 namespace tpu::vision {
@@ -22,17 +23,19 @@ int count_option(const Operator& op, std::string_view name) {
 
 class SsdDecoder final : public Decoder {
  public:
-  SsdDecoder(const Graph& graph, const SsdOutputs& tensors) : graph_(graph), tensors_(tensors) {
-    if (tensors.post_process) {
-      rows_per_box_ = std::max(1, count_option(*tensors.post_process, "max_classes_per_detection"));
+  SsdDecoder(const Evidence& evidence, const SsdOutputs& tensors)
+      : graph_(evidence.graph), tensors_(tensors) {
+    if (const Operator* op = tensors.post_process) {
+      rows_per_box_ = std::max(1, count_option(*op, "max_classes_per_detection"));
+      shortcut_ = SsdShortcut::plan(evidence.running, *op, count_option(*op, "num_classes"));
     }
   }
 
   void decode(Outputs& outputs, const Placement& placement, const DecodeSettings& settings,
               Result& result) override {
     ObjectList objects(placement, settings, result);
-    const Values boxes(graph_, tensors_.boxes, outputs), classes(graph_, tensors_.classes, outputs);
-    const Values scores(graph_, tensors_.scores, outputs), count(graph_, tensors_.count, outputs);
+    const Detections found = detect(outputs, objects.floor());
+    const Values &boxes = found[0], &classes = found[1], &scores = found[2], &count = found[3];
     const size_t rows = std::min(
         {count_in(count) * rows_per_box_, boxes.size() / 4, classes.size(), scores.size()});
     for (const size_t i : objects.best_first(rows, [&](size_t row) { return scores[row]; })) {
@@ -44,9 +47,17 @@ class SsdDecoder final : public Decoder {
   }
 
  private:
+  Detections detect(Outputs& outputs, float floor) {
+    if (const auto found = shortcut_ ? shortcut_->detect(outputs, floor) : std::nullopt)
+      return *found;
+    return {Values(graph_, tensors_.boxes, outputs), Values(graph_, tensors_.classes, outputs),
+            Values(graph_, tensors_.scores, outputs), Values(graph_, tensors_.count, outputs)};
+  }
+
   const Graph& graph_;
   SsdOutputs tensors_;
   size_t rows_per_box_ = 1;
+  std::optional<SsdShortcut> shortcut_;
 };
 
 /// The operator's own order never changes, in whatever order the graph lists its outputs.
@@ -88,7 +99,7 @@ Reading read_ssd(const Evidence& evidence) {
 
   const int classes =
       tensors->post_process ? count_option(*tensors->post_process, "num_classes") : 0;
-  return {.decoder = std::make_unique<SsdDecoder>(graph, *tensors),
+  return {.decoder = std::make_unique<SsdDecoder>(evidence, *tensors),
           .task = Task::kDetect,
           .family = "SSD",
           .output = concat(classes ? count_classes(classes) + "; " : "",

@@ -80,16 +80,8 @@ size_t count_in(const Values& count) {
 
 std::optional<uint8_t> lowest_level(const Tensor& tensor, float real) {
   const int zero = tensor.zero_point() + sign_flip(tensor);
-  int low = 0, high = 256;
-  while (low < high) {
-    const int middle = (low + high) / 2;
-    if (tensor.scale() * static_cast<float>(middle - zero) >= real) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low > UINT8_MAX ? std::nullopt : std::optional(static_cast<uint8_t>(low));
+  return lowest_level(
+      [&](int level) { return tensor.scale() * static_cast<float>(level - zero) >= real; });
 }
 
 bool Origin::is_probability() const {

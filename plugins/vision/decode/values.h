@@ -69,6 +69,21 @@ std::optional<int> to_class(float value);
 /// The count that a tensor of one element holds; 0 if it makes no sense.
 size_t count_in(const Values& count);
 
+/// The lowest of the 256 levels that passes a test which all higher ones pass too, if any does.
+template <class Passes>
+std::optional<uint8_t> lowest_level(Passes passes) {
+  int low = 0, high = 256;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    if (passes(static_cast<uint8_t>(middle))) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low > UINT8_MAX ? std::nullopt : std::optional(static_cast<uint8_t>(low));
+}
+
 /// The lowest byte of an 8-bit tensor, after its sign_flip, whose value reaches `real`, if any
 /// does.
 std::optional<uint8_t> lowest_level(const Tensor& tensor, float real);

@@ -5,6 +5,7 @@
 
 #include "plugins/vision/decode/byte_search.h"
 #include "plugins/vision/decode/objects.h"
+#include "plugins/vision/decode/shortcut/yolo_shortcut.h"
 #include "plugins/vision/decode/values.h"
 #include "plugins/vision/decode/yolo_head.h"
 
@@ -54,37 +55,55 @@ BoxShape shape_by_values(const Sheet& boxes) {
 class YoloDecoder final : public Decoder {
  public:
   YoloDecoder(const Evidence& evidence, const YoloHead& head)
-      : graph_(evidence.graph), head_(head) {}
+      : graph_(evidence.graph),
+        head_(head),
+        shortcut_(YoloShortcut::plan(evidence.running, head)) {}
 
   void decode(Outputs& outputs, const Placement& placement, const DecodeSettings& settings,
               Result& result) override {
     ObjectList objects(placement, settings, result);
-    const Sheet boxes{head_.boxes, {graph_, head_.boxes.tensor, outputs}};
-    const Sheet scores{head_.scores, {graph_, head_.scores.tensor, outputs}};
-
+    const float floor = objects.floor();
     hits_.clear();
-    for (const int row : promising_rows(scores, objects.floor())) {
-      const Hit hit = best_class(scores, row, objects.floor());
-      if (hit.score >= objects.floor() && keeps(settings, hit.class_id)) hits_.push_back(hit);
+    const auto consider = [&](const Sheet& scores, int row) {
+      const Hit hit = best_class(scores, row, floor);
+      if (hit.score >= floor && keeps(settings, hit.class_id)) hits_.push_back(hit);
+    };
+
+    if (const auto rows =
+            shortcut_ ? shortcut_->rows_from(outputs, head_.gate(floor)) : std::nullopt) {
+      if (rows->empty()) return;
+      const Tensor& one = shortcut_->row();
+      const Sheet few{
+          {kNoTensor, static_cast<int>(rows->size() / one.bytes()), head_.scores.columns, true},
+          {one, *rows}};
+      for (int row = 0; row < few.table.rows; ++row) consider(few, row);
+      return suppress(few, settings.iou_threshold, objects);
     }
-    if (!hits_.empty()) suppress(boxes, settings.iou_threshold, objects);
+
+    const Sheet scores{head_.scores, {graph_, head_.scores.tensor, outputs}};
+    if (is_8_bit(graph_.tensors[scores.table.tensor])) {
+      for (const int row : promising_rows(scores, head_.gate(floor))) consider(scores, row);
+    } else {
+      for (int row = 0; row < scores.table.rows; ++row) consider(scores, row);
+    }
+    suppress({head_.boxes, {graph_, head_.boxes.tensor, outputs}}, settings.iou_threshold, objects);
   }
 
  private:
-  /// At least every anchor that reaches the floor, found without converting a score.
-  const std::vector<int>& promising_rows(const Sheet& scores, float floor) {
+  /// The anchors of an 8-bit tensor that pass the gate, found without converting a score.
+  const std::vector<int>& promising_rows(const Sheet& scores, float gate) {
     const Table& table = scores.table;
     const Tensor& tensor = graph_.tensors[table.tensor];
     search_.start(table.rows);
-    if (!is_8_bit(tensor)) return search_.all_rows();
-    const std::optional<uint8_t> limit = lowest_level(tensor, head_.gate(floor));
+    const std::optional<uint8_t> limit = lowest_level(tensor, gate);
     if (!limit) return search_.found_rows();
     const auto columns = static_cast<size_t>(head_.gate_columns());
     const uint8_t* first = scores.values.data() + table.at(0, head_.first_score);
     if (table.rows_first) {
-      for (int row = 0; row < table.rows; ++row) {
-        search_.look_along_row(row, {first + table.at(row, 0), columns}, sign_flip(tensor), *limit);
+      while (row_starts_.size() < static_cast<size_t>(table.rows)) {
+        row_starts_.push_back(static_cast<uint32_t>(table.at(row_starts_.size(), 0)));
       }
+      search_.look_along_rows(first, row_starts_, columns, sign_flip(tensor), *limit);
     } else {
       for (size_t column = 0; column < columns; ++column) {
         search_.look_down_column(first + table.at(0, column), sign_flip(tensor), *limit);
@@ -161,7 +180,9 @@ class YoloDecoder final : public Decoder {
 
   const Graph& graph_;
   YoloHead head_;
+  std::optional<YoloShortcut> shortcut_;
   RowSearch search_;
+  std::vector<uint32_t> row_starts_;
   std::vector<Hit> hits_;
   std::vector<std::pair<int, Box>> kept_;  // with their classes
 };

@@ -201,7 +201,8 @@ class HeadFinder {
     head_.keypoint_width = stated_width == 2 || extras % 3 != 0 ? 2 : 3;
     // Where only a label file left one channel over, the file may be a line short.
     const bool only_by_labels =
-        head_.classes == labelled_ && evidence_.own_labels.names.empty() && !holds_angles() &&
+        labelled_ != 0 && head_.classes == labelled_ && evidence_.own_labels.names.empty() &&
+        !holds_angles() &&
         head_parts(graph_, head_.scores.tensor, head_.scores.columns).size() == 1;
     if (export_task_ == "obb" || (extras == 1 && !only_by_labels)) {
       fail(ErrorCode::kUnsupported,

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plugins/vision/decode/shortcut/narrow_graph.h"
+#include "plugins/vision/decode/yolo_head.h"
+#include "tpuinfer/host_graph.h"
+
+namespace tpu::vision {
+
+/// Finds the promising anchors of a compiled YOLO model in the chip's own bytes, and runs the
+/// host's operators on those alone. Their rows equal the whole graph's, with reference kernels.
+class YoloShortcut {
+ public:
+  /// Nothing if the operators after the chip are not a head that treats each anchor alone.
+  static std::optional<YoloShortcut> plan(const Graph& graph, const YoloHead& head);
+
+  /// The output's rows, one after another and in order, for the anchors that have a score of at
+  /// least `gate` in the head's gate columns. Nothing if the chip's bytes cannot be read in place.
+  std::optional<ByteView> rows_from(Outputs& outputs, float gate);
+  /// The type and the size of one row.
+  const Tensor& row() const { return levels_.front().host.graph().output(0); }
+
+ private:
+  /// The anchors that come from the same outputs of the chip.
+  struct Level {
+    Level(const Graph& whole, NarrowGraph narrow, size_t scores_feed, size_t first_score_column);
+    void aim_at(float gate, size_t output_column);
+    void append_row(size_t anchor, Bytes& rows);
+
+    HostGraph host;
+    std::vector<std::pair<ChipTable, std::span<uint8_t>>> tables;  // each with the input it feeds
+    std::vector<std::pair<Bytes, std::span<uint8_t>>> constants;
+    ByteView output;
+    size_t scores_table, first_score;
+    std::optional<uint8_t> limit;  // the lowest level that passes the gate, if any does
+  };
+
+  std::vector<Level> levels_;
+  size_t first_score_ = 0, gate_columns_ = 0;
+  std::optional<float> gate_;
+  Bytes rows_;
+};
+
+}  // namespace tpu::vision
