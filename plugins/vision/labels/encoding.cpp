@@ -12,6 +12,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
@@ -83,6 +84,9 @@ std::optional<std::string> decode_text(ByteView bytes) {
       // Text that was converted twice ends its lines with CR CR LF.
       if (!rest.substr(i).starts_with("\r\n") && !rest.substr(i).starts_with("\r\r\n"))
         clean += '\n';
+    } else if (rest.substr(i).starts_with(kNoBreakSpace)) {
+      clean += ' ';
+      i += kNoBreakSpace.size() - 1;
     } else if (static_cast<uint8_t>(letter) < ' ' && letter != '\n' && letter != '\t') {
       return std::nullopt;
     } else {
@@ -93,7 +97,7 @@ std::optional<std::string> decode_text(ByteView bytes) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpaces[] = {" ",      "\t",     "\n",          "\u00A0",
+  constexpr std::string_view kSpaces[] = {" ",      "\t",     "\n",          kNoBreakSpace,
                                           "\u200B", "\u3000", kByteOrderMark};
   for (size_t before = 0; before != text.size();) {
     before = text.size();

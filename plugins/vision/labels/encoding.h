@@ -11,8 +11,8 @@ namespace tpu::vision {
 /// The bytes in the first character of a text that is not empty, or 0 if it is not valid UTF-8.
 size_t utf8_length(std::string_view text);
 
-/// A text file as UTF-8, with no byte-order mark and with "\n" for every kind of line end. It may
-/// be UTF-8, UTF-16, UTF-32 or Windows-1252. Nothing if it is not text.
+/// A text file as UTF-8, with no byte-order mark or no-break space, and "\n" for every kind of line
+/// end. It may be UTF-8, UTF-16, UTF-32 or Windows-1252. Nothing if it is not text.
 std::optional<std::string> decode_text(ByteView bytes);
 
 /// Without the white space around it, no-break and zero-width spaces included.

@@ -54,10 +54,11 @@ std::string with_spaces(std::string_view text) {
 /// All three notations as YAML.
 std::string as_yaml(const std::string& text) {
   const std::string_view body = trim(text);
-  if (!body.starts_with('{') && !body.starts_with('[')) return with_spaces(text);
+  if (body.find_first_of("{[/") != 0) return with_spaces(text);
   // Writing JSON out again turns its surrogate pairs, which yaml-cpp refuses, into UTF-8.
   const auto shallow = [](int depth, auto, auto&) { return depth < 8; };
-  const auto json = nlohmann::json::parse(body, shallow, false);
+  const auto json =
+      nlohmann::json::parse(body, shallow, /*allow_exceptions=*/false, /*ignore_comments=*/true);
   if (!json.is_discarded()) return json.dump(1);
   return body.find('\\') == std::string_view::npos ? with_spaces(text) : with_double_quotes(text);
 }
@@ -80,16 +81,31 @@ void set_name(LabelFile& file, int class_id, const YAML::Node& name) {
   file.set_name(class_id, name.Scalar());
 }
 
+/// Keras keeps its classes the other way round, as a map from names to numbers.
+bool maps_names_to_numbers(const YAML::Node& map) {
+  bool has_zero = false, has_name = false;
+  for (const auto& entry : map) {
+    const std::optional<int> number = parse_number(entry.second.Scalar());
+    if (!number) return false;
+    has_zero |= number == 0;
+    has_name |= !parse_number(entry.first.Scalar());
+  }
+  return has_zero && has_name;
+}
+
 void read_names(const YAML::Node& names, LabelFile& file) {
+  if (names.IsSequence()) {
+    for (const auto& name : names) set_name(file, static_cast<int>(file.names.size()), name);
+    return;
+  }
+  const bool reversed = maps_names_to_numbers(names);
   for (const auto& entry : names) {
-    if (names.IsSequence()) {
-      set_name(file, static_cast<int>(file.names.size()), entry);
-    } else if (const std::optional<int> class_id = parse_number(trim(entry.first.Scalar()))) {
-      set_name(file, *class_id, entry.second);
-    } else {
-      fail(ErrorCode::kInvalidArgument, "'", entry.first.Scalar(), "' is not a class number; ",
-           "the file needs 'names', with a list of names or a map from numbers to names");
-    }
+    const auto class_id = parse_number(trim((reversed ? entry.second : entry.first).Scalar()));
+    if (class_id) set_name(file, *class_id, reversed ? entry.first : entry.second);
+  }
+  if (file.names.empty()) {
+    fail(ErrorCode::kInvalidArgument,
+         "it needs 'names', with a list of names or a map from class numbers to names");
   }
 }
 
@@ -121,7 +137,9 @@ bool has_key(std::string_view line, std::string_view key) {
 }  // namespace
 
 bool is_label_document(const std::vector<std::string_view>& lines) {
-  const auto has_content = [](std::string_view line) { return !line.empty() && line[0] != '#'; };
+  const auto has_content = [](std::string_view line) {
+    return !line.empty() && line[0] != '#' && !line.starts_with("//");
+  };
   const auto first = std::find_if(lines.begin(), lines.end(), has_content);
   if (first == lines.end()) return false;
   if (first->starts_with('{') || first->starts_with("- ") || *first == "---") return true;

@@ -1,6 +1,7 @@
 #include "plugins/vision/labels/label_file.h"
 
 #include <algorithm>
+#include <set>
 
 #include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/labels/label_document.h"
@@ -69,9 +70,10 @@ std::optional<IndexedLine> parse_indexed(std::string_view line) {
 }
 
 /// Names may start with a number ("20 km/h", "50 km/h"). Such numbers are told from class numbers
-/// by where they start and by how thinly they are spread.
+/// by where they start, how thinly they are spread, and whether the same words follow them.
 bool is_indexed(const Lines& lines) {
   size_t used = 0, numbered = 0, named = 0;
+  std::set<std::string_view> names;
   int lowest = kMaxClasses, highest = 0;
   for (const std::string_view line : lines) {
     if (line.empty() || is_comment(line)) continue;
@@ -80,12 +82,13 @@ bool is_indexed(const Lines& lines) {
     if (!entry) continue;
     ++numbered;
     named += !entry->name.empty();
+    names.insert(entry->name);
     lowest = std::min(lowest, entry->class_id);
     highest = std::max(highest, entry->class_id);
   }
   if (named * 2 <= used) return false;
   if (lowest == 0) return true;
-  return numbered + 1 >= used && (lowest == 1 || used > 1) &&
+  return numbered + 1 >= used && names.size() * 2 > numbered &&
          static_cast<size_t>(highest) <= 4 * used;
 }
 
@@ -118,6 +121,14 @@ LabelFile read_plain(const Lines& lines) {
     file.names_by_line.pop_back();
   if (file.names_by_line.size() == file.names.size()) file.names_by_line.clear();
   return file;
+}
+
+/// Text that was copied from Markdown may still have its fence around it.
+std::string without_fence(const std::string& text) {
+  const std::string_view body = trim(text);
+  const size_t start = body.find('\n');
+  if (!body.starts_with("```") || !body.ends_with("\n```")) return text;
+  return std::string(body.substr(start + 1, body.size() - 3 - (start + 1)));
 }
 
 LabelFile read_text(const std::string& text) {
@@ -160,7 +171,7 @@ LabelFile parse_label_file(ByteView bytes, std::string_view source) {
       fail(ErrorCode::kInvalidArgument,
            "it is not text; save it as UTF-8, with one name to a line");
     }
-    LabelFile file = read_text(*text);
+    LabelFile file = read_text(without_fence(*text));
     if (file.names.empty())
       fail(ErrorCode::kInvalidArgument, "it holds no names; write one to a line");
     return file;
