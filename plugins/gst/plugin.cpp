@@ -1,3 +1,4 @@
+#include "plugins/gst/elements/demo_source.h"
 #include "plugins/gst/elements/elements.h"
 #include "plugins/gst/meta/result_meta.h"
 
@@ -12,7 +13,7 @@ gboolean init_plugin(GstPlugin* plugin) {
   for (const ElementType* type :
        {&kInferElement, &kTrackElement, &kOverlayElement, &kFilterElement})
     if (!register_element(plugin, *type)) return FALSE;
-  return TRUE;
+  return register_demo_source(plugin);
 }
 
 }  // namespace

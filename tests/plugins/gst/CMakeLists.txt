@@ -4,6 +4,7 @@ tpuinfer_gtest(gst_engine_test SOURCES engine_test.cpp LINK tpu_engine)
 
 tpuinfer_gtest(gst_elements_test
   SOURCES rig.cpp infer_test.cpp infer_stream_test.cpp track_test.cpp overlay_test.cpp filter_test.cpp
+    demo_source_test.cpp
   LINK PkgConfig::GST_CHECK LABELS threads)
 add_dependencies(gst_elements_test gsttpuinfer)
 
