@@ -58,6 +58,11 @@ void SimCoral::release(uint64_t ticket) {
   if (ticket == ticket_) claimed_ = false;
 }
 
+bool SimCoral::honours(uint64_t ticket) const {
+  const std::lock_guard lock(mutex_);
+  return ticket == ticket_;
+}
+
 void SimCoral::leave_bus(Clock::duration time, Identity as) {
   ++ticket_;
   back_at_ = Clock::now() + time;

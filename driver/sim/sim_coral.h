@@ -56,6 +56,7 @@ class SimCoral {
   /// Returns a ticket for the calls below, which lapses when it leaves the bus. Throws Error.
   uint64_t claim();
   void release(uint64_t ticket);
+  bool honours(uint64_t ticket) const;
   size_t control(uint64_t ticket, const usb::ControlSetup& setup, std::span<uint8_t> data);
   bool reset(uint64_t ticket);
   /// Ends one of the transfers, which are in order of submission, and takes it out; if it can.

@@ -1,0 +1,7 @@
+pkg_check_modules(USBREDIR IMPORTED_TARGET libusbredirparser-0.5)
+if(USBREDIR_FOUND)
+  add_executable(usbredir_coral)
+  tpuinfer_target(usbredir_coral FOLDERS .)
+  target_link_libraries(usbredir_coral PRIVATE tpu::driver PkgConfig::USBREDIR)
+  set_target_properties(usbredir_coral PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
+endif()

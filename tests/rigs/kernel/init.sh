@@ -1,0 +1,46 @@
+#!/bin/busybox sh
+# shellcheck shell=dash
+# The guest's only process tree. There is no udevd. The kernel's command line sets RESULTS and COUNT.
+/bin/busybox --install -s /bin
+mount -t devtmpfs none /dev
+mount -t proc none /proc
+mount -t sysfs none /sys
+for module in /modules/*; do
+  case $module in
+    *-vivid.ko) insmod "$module" n_devs=1 node_types=0x1 num_inputs=1 input_types=0 ;;
+    *) insmod "$module" ;;
+  esac
+done
+export GST_PLUGIN_SYSTEM_PATH=/plugins GST_REGISTRY=/tmp/registry GST_REGISTRY_FORK=no
+camera="v4l2src extra-controls=c,osd_text_mode=2 ! $(cat /data/caps)"
+coral="--firmware /data/firmware --backend usb"
+
+# shellcheck disable=SC2086  # a pipeline is words
+gst-launch-1.0 -q $camera ! identity eos-after=2 ! filesink location=/tmp/frame
+gzip -c /tmp/frame | base64 | sed 's/^/FRAME /'
+tpuctl list | sed 's/^/BEFORE /'
+
+touch /tmp/results
+# shellcheck disable=SC2086
+gst-launch-1.0 --no-position $camera ! tpuinfer model=/data/model.tflite firmware=/data/firmware \
+  threshold=0.01 results-file=/tmp/results ! fakesink &
+pipeline=$!
+while [ "$(wc -l </tmp/results)" -lt "$RESULTS" ] && kill -0 "$pipeline"; do sleep 1; done
+# shellcheck disable=SC2086
+tpuctl run /data/model.tflite $coral --tensor /data/tensor 2>&1 | sed 's/^/SECOND /'
+kill -INT "$pipeline"
+wait "$pipeline"
+echo "EXIT $?"
+sed 's/^/RESULT /' /tmp/results
+
+# The difference between two runs leaves out what starting and stopping cost.
+[ "$COUNT" -eq 0 ] || for count in 1 $((COUNT + 1)); do
+  bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $count"
+  # shellcheck disable=SC2086
+  strace -f -c -o /tmp/calls $bench >/dev/null
+  awk '$NF == "total" { print "CALLS", $4 }' /tmp/calls
+  # shellcheck disable=SC2086
+  /bin/time -f 'WAKEUPS %w' $bench >/dev/null
+done
+echo FINISHED
+reboot -f

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <usbredirparser.h>
+
+#include <map>
+#include <memory>
+
+#include "driver/sim/sim_coral.h"
+
+namespace tpu::rig {
+
+/// Plugs a simulated Coral into QEMU's usb-redir device, over a connected, non-blocking socket.
+class Redirector {
+ public:
+  Redirector(sim::SimCoral& coral, int socket);
+
+  /// Returns when QEMU closes the socket.
+  void serve();
+
+ private:
+  struct Packet {
+    uint64_t id = 0;
+    Bytes data;
+  };
+
+  void set_callbacks();
+  void follow_presence();
+  void announce();
+  void on_reset();
+  void on_control(uint64_t id, usb_redir_control_packet_header header, ByteView given);
+  void post(uint64_t id, uint8_t endpoint, Bytes data);
+  void cancel(uint64_t id);
+  void move_data();
+  void reply(const sim::SimCoral::Transfer& ended);
+
+  sim::SimCoral& coral_;
+  const int socket_;
+  std::unique_ptr<usbredirparser, decltype(&usbredirparser_destroy)> parser_;
+  bool greeted_ = false;
+  uint64_t ticket_ = 0;  // 0 while it is off the bus
+  usb::Identity identity_ = usb::Identity::kBootLoader;
+  int next_number_ = 0;
+  std::map<int, Packet> packets_;
+  std::vector<sim::SimCoral::Transfer> pending_;
+};
+
+}  // namespace tpu::rig
