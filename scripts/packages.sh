@@ -18,7 +18,7 @@ RUN_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(git clang-format shellcheck flake8 mypy)
+LINT_PACKAGES=(git clang-format clang-tidy-22 shellcheck flake8 mypy)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -10,3 +10,5 @@ foreach(part IN LISTS parts)
   get_filename_component(folder ${part} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+tpuinfer_pytest(layers layers_test.py)

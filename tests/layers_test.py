@@ -1,0 +1,55 @@
+"""Includes follow the arrows of docs/architecture.md."""
+import re
+import unittest
+
+from harness import ROOT
+
+VISION = ["plugins/vision"]
+# For each folder: the project's other folders that it may include, besides the public headers;
+# and the libraries, besides the standard and system ones.
+ALLOWED = {
+    "driver/include": ([], []),
+    "driver/model": ([], ["flatbuffers"]),
+    "driver/usb": ([], ["libusb"]),
+    "driver/chip": (["driver/model"], []),
+    "driver/cpu": ([], ["xnnpack"]),
+    "driver/sim": (["driver/model", "driver/cpu", "driver/chip"], []),
+    "driver/runtime": (["driver/model", "driver/cpu", "driver/chip", "driver/sim"], []),
+    "plugins/vision": ([], ["opencv2", "nlohmann", "yaml-cpp", "minizip"]),
+    "models/store": ([], ["nettle"]),
+    "models/builtin": (VISION + ["driver/model"], ["nlohmann"]),
+    "plugins/gst": (VISION + ["models/store"], ["gst", "glib"]),
+    "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/cpu"],
+                   ["CLI", "nlohmann", "curl"]),
+    "app/drone-feed": (["models/store"], ["gst", "glib", "gio", "CLI", "toml++"]),
+}
+LIBRARIES = {library for _, libraries in ALLOWED.values() for library in libraries}
+
+
+def offences(folder, text):
+    folders, libraries = ALLOWED[folder]
+    for name in re.findall(r'^#include ["<]([^">]+)', text, re.MULTILINE):
+        if name.startswith(("driver/", "plugins/", "models/", "app/", "tests/")):
+            if not name.startswith(tuple(f"{place}/" for place in [folder, *folders])):
+                yield name
+        elif re.split(r"[/.]|-unix|-object", name)[0] in LIBRARIES.difference(libraries):
+            yield name
+
+
+class Layers(unittest.TestCase):
+    def test_no_include_goes_against_an_arrow(self):
+        sources = [path for top in ("app", "driver", "models", "plugins")
+                   for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".cpp")]
+        self.assertGreater(len(sources), 100)
+        found = [f"{path.relative_to(ROOT)}: {name}" for path in sources
+                 for name in offences("/".join(path.relative_to(ROOT).parts[:2]), path.read_text())]
+        self.assertEqual(found, [])
+
+    def test_an_offence_would_be_seen(self):
+        text = '#include <gst/gst.h>\n#include <vector>\n#include "driver/chip/pump.h"\n'
+        self.assertEqual(list(offences("plugins/vision", text)),
+                         ["gst/gst.h", "driver/chip/pump.h"])
+
+
+if __name__ == "__main__":
+    unittest.main()
