@@ -30,7 +30,7 @@ constexpr Flag kOptions[] = {
      "Serve here (default 127.0.0.1:8554; port 0 picks one), or off"},
     {"--udp", "udp.destination", "HOST:PORT", "Send RTP here, for QGroundControl or wfb-ng"},
     {"--record", "record.folder", "DIR", "Record segments here, with their results"},
-    {"--results", "inference.results", "FILE", "Write a line of JSON for each inference"},
+    {"--results", "inference.results", "FILE", "Write the results as JSON Lines"},
     {"--mavlink", "mavlink.connect", "HOST:PORT",
      "Announce the stream to this MAVLink peer, over UDP"},
 };

@@ -39,6 +39,19 @@ void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMe
   }
 }
 
+// The muxer gives a picture as a list of 188-byte packets. Joined, it takes one write, which a
+// kill cannot cut in half.
+GstBuffer* join(GstBufferList* list) {
+  const size_t size = gst_buffer_list_calculate_size(list);
+  auto* bytes = static_cast<uint8_t*>(g_malloc(size));
+  for (size_t i = 0, done = 0; done < size; ++i) {
+    done += gst_buffer_extract(gst_buffer_list_get(list, i), 0, bytes + done, size - done);
+  }
+  GstBuffer* whole = gst_buffer_new_wrapped(bytes, size);
+  gst_buffer_copy_into(whole, gst_buffer_list_get(list, 0), GST_BUFFER_COPY_FLAGS, 0, -1);
+  return whole;
+}
+
 }  // namespace
 
 Frame Frame::share() const {
@@ -158,9 +171,7 @@ GstPadProbeReturn Pipeline::handle(GstPad* pad, GstPadProbeInfo* info) {
   }
   if (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST) {
     g_autoptr(GstBufferList) list = GST_PAD_PROBE_INFO_BUFFER_LIST(info);
-    for (guint i = 0; i < gst_buffer_list_length(list); ++i) {
-      take(pad, gst_buffer_ref(gst_buffer_list_get(list, i)));
-    }
+    if (gst_buffer_list_length(list) > 0) take(pad, join(list));
     return GST_PAD_PROBE_HANDLED;
   }
   if (info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM) {

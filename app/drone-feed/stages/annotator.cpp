@@ -4,6 +4,14 @@
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
+namespace {
+
+void reset_property(GstElement* element, const std::string& name) {
+  GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name.c_str());
+  g_object_set_property(G_OBJECT(element), name.c_str(), g_param_spec_get_default_value(spec));
+}
+
+}  // namespace
 
 Annotator::Annotator(const Settings& settings, FrameHandler on_frame, ResultHandler on_result)
     : on_result_(std::move(on_result)),
@@ -30,11 +38,23 @@ void Annotator::set_status(const std::string& text) {
 }
 
 void Annotator::update(const std::string& name, const Properties& properties) {
-  if (const auto given = properties.find(name); given != properties.end()) {
-    return set_property(infer_, name, given->second);
+  const auto given = properties.find(name);
+  if (given == properties.end()) {
+    reset_property(infer_, name);
+  } else {
+    set_property(infer_, name, given->second);
   }
-  GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(infer_), name.c_str());
-  g_object_set_property(G_OBJECT(infer_), name.c_str(), g_param_spec_get_default_value(spec));
+  if (name == "threshold") end_weak_tracks();
+}
+
+// Weak detections keep a track alive, so what an earlier threshold let in would stay for as long as
+// it is in view. They are withheld until the tracker has forgotten it.
+void Annotator::end_weak_tracks() {
+  set_property(infer_, "candidate-threshold", "1");
+  weak_pause_ = watch_interval(std::chrono::seconds(2), [this] {
+    reset_property(infer_, "candidate-threshold");
+    weak_pause_.reset();
+  });
 }
 
 InferenceStats Annotator::stats() const {

@@ -35,11 +35,13 @@ class Annotator {
 
  private:
   void on_message(GstMessage* message) const;
+  void end_weak_tracks();
 
   ResultHandler on_result_;
   Pipeline pipeline_;
   GstElement* infer_;
   GstElement* reporter_;  // the tracker, if there is one
+  Watch weak_pause_;
 };
 
 }  // namespace tpu::feed
