@@ -14,35 +14,30 @@ constexpr uint32_t kLaneHalf = 0x00800080;
 
 uint32_t lanes(uint32_t low, uint32_t high) { return low | high << 16; }
 
-uint32_t mix_lanes(uint32_t a, uint32_t b, uint32_t weight) {
-  // A borrow between the lanes of the difference is paid back by the sum.
-  return ((b - a) * weight + kLaneHalf + (a << 8)) >> 8 & kLaneMask;
-}
+/// Mixes two words of two lanes each. The rounding term is a variable, as ARM has no such
+/// immediate and would add it in two parts.
+struct Mix {
+  explicit Mix(uint32_t weight) : keep(kFullWeight - weight), take(weight) {}
+  uint32_t operator()(uint32_t a, uint32_t b) const {
+    return (a * keep + half + b * take) >> 8 & kLaneMask;
+  }
+
+  uint32_t keep, take, half = kLaneHalf;
+};
 
 /// A column of the first channel. Its right neighbour is always read, so that no branch is needed.
 struct SingleColumn {
   uint32_t offset;
-  uint32_t weights;  // crossed, so that one product mixes two lanes into its top byte
+  uint32_t weights;   // crossed, so that one product mixes two lanes into its top byte
+  uint32_t pair = 0;  // what the other two channels give in the present row
 };
 
 /// A column of the other two channels.
 struct PairColumn {
-  uint32_t offset;
-  uint32_t weight;
+  uint32_t* result;
+  uint32_t left, right;  // offsets
+  uint32_t keep, take;   // their weights
 };
-
-template <int kStep>
-void sample_single(const uint8_t* top, const uint8_t* bottom, uint32_t weight,
-                   std::span<const SingleColumn> columns, uint8_t* out) {
-#pragma GCC unroll 4
-  for (const SingleColumn column : columns) {
-    const uint8_t* above = top + column.offset;
-    const uint8_t* below = bottom + column.offset;
-    const uint32_t mixed =
-        mix_lanes(lanes(above[0], above[kStep]), lanes(below[0], below[kStep]), weight);
-    *out++ = (mixed * column.weights + (kLaneHalf << 16)) >> 24;
-  }
-}
 
 /// Converts with three look-ups, whose sum holds blue and green in 11 bits each and red, which
 /// overshoots less than blue, in the top 10.
@@ -57,8 +52,9 @@ class YuvTables {
     }
   }
 
-  void operator()(uint32_t y, uint32_t uv, uint8_t* rgb) const {
-    uint32_t sum = y_[y] + u_[uv & 0xFF] + v_[uv >> 16];
+  uint32_t prepare(uint32_t uv) const { return u_[uv & 0xFF] + v_[uv >> 16]; }
+  void finish(uint32_t y, uint32_t chroma, uint8_t* rgb) const {
+    uint32_t sum = y_[y] + chroma;
     if (sum & ~pack(255, 255, 255)) [[unlikely]] {
       sum += pack(kRoom, kRoom, 2 * kRoom);  // so that no field borrows from the next
       sum = pack(clamp(sum >> 22, kRoom), clamp(sum >> 11 & 0x7FF, kRoom),
@@ -82,98 +78,125 @@ class YuvTables {
 };
 
 struct Interleave {
-  void operator()(uint32_t green, uint32_t blue_red, uint8_t* rgb) const {
+  static uint32_t prepare(uint32_t blue_red) { return blue_red; }
+  static void finish(uint32_t green, uint32_t blue_red, uint8_t* rgb) {
     rgb[0] = blue_red >> 16;
     rgb[1] = green;
     rgb[2] = blue_red;
   }
 };
 
-/// One row of the second and third channels.
-struct PairRow {
-  const uint8_t* low;
-  const uint8_t* high;
-
-  uint32_t operator[](uint32_t offset) const { return lanes(low[offset], high[offset]); }
+/// Two rows of one channel.
+struct Rows {
+  const uint8_t* top;
+  const uint8_t* bottom;
 };
 
-struct MixedPairRows {
-  PairRow top, bottom;
-  uint32_t weight;
+// Each loop is a function of its own, and reads what it needs into locals, so that all of that fits
+// in registers and no store can be taken to change it.
 
-  uint32_t operator[](uint32_t offset) const {
-    return mix_lanes(top[offset], bottom[offset], weight);
-  }
-};
+template <int kStep>
+uint32_t sample_single(Rows rows, Mix down, const SingleColumn& column) {
+  const uint8_t* above = rows.top + column.offset;
+  const uint8_t* below = rows.bottom + column.offset;
+  const uint32_t mixed = down(lanes(above[0], above[kStep]), lanes(below[0], below[kStep]));
+  return (mixed * column.weights + (down.half << 16)) >> 24;
+}
 
-// Kept apart from its caller, so that the loop has every register.
-template <class Row, class Convert>
-[[gnu::noinline]] void sample_pairs(Row row, uint32_t step, std::span<const PairColumn> columns,
-                                    const uint8_t* singles, const Convert& convert, uint8_t* out) {
-  for (const PairColumn column : columns) {
-    uint32_t pair = row[column.offset];
-    if (column.weight) pair = mix_lanes(pair, row[column.offset + step], column.weight);
-    convert(*singles++, pair, out);
+template <int kStep>
+[[gnu::noinline]] void write_singles(Rows rows, const Mix& mix,
+                                     std::span<const SingleColumn> columns, uint8_t* out) {
+  const Mix down = mix;
+  for (const SingleColumn& column : columns) *out++ = sample_single<kStep>(rows, down, column);
+}
+
+template <int kStep, class Colors>
+[[gnu::noinline]] void write_pixels(Rows rows, const Mix& mix,
+                                    std::span<const SingleColumn> columns, const Colors& colors,
+                                    uint8_t* out) {
+  const Mix down = mix;
+#pragma GCC unroll 2
+  for (const SingleColumn& column : columns) {
+    colors.finish(sample_single<kStep>(rows, down, column), column.pair, out);
     out += 3;
   }
 }
 
+/// Samples the other two channels for some columns, and leaves them with the first channel's.
+template <bool kTwoRows, bool kTwoColumns, class Colors>
+[[gnu::noinline]] void sample_pairs(Rows low, Rows high, const Mix& mix,
+                                    std::span<const PairColumn> columns, const Colors& colors) {
+  const Mix down = mix;
+  const auto read = [&](uint32_t at) {
+    const uint32_t top = lanes(low.top[at], high.top[at]);
+    return kTwoRows ? down(top, lanes(low.bottom[at], high.bottom[at])) : top;
+  };
+#pragma GCC unroll 2
+  for (const PairColumn& column : columns) {
+    uint32_t pair = read(column.left);
+    if (kTwoColumns) {
+      pair = (pair * column.keep + down.half + read(column.right) * column.take) >> 8 & kLaneMask;
+    }
+    *column.result = colors.prepare(pair);
+  }
+}
+
+template <int kStep>
 class PortableSampler final : public RowSampler {
  public:
   explicit PortableSampler(const Sampling& sampling)
-      : layout_(layout_of(sampling.format.pixels)), tables_(YuvToRgb(sampling.format)) {
-    constexpr decltype(&sample_single<0>) kByStep[] = {
-        sample_single<0>, sample_single<1>, sample_single<2>, sample_single<3>, sample_single<4>};
+      : layout_(layout_of(sampling.format.pixels)),
+        first_channel_only_(sampling.first_channel_only),
+        tables_(YuvToRgb(sampling.format)) {
     const int last = sampling.format.width - 1;
-    const Channel& single = layout_.channels[0];
     const Channel& pair = layout_.channels[1];
-    sample_single_ = kByStep[last == 0 ? 0 : single.step];
-    for (Tap tap : sampling.columns) {
-      if (!sampling.first_channel_only) {
-        pair_columns_.push_back(
-            {static_cast<uint32_t>(pair.column(tap.first)), tap.weight_at(pair.shift_x)});
-      }
+    columns_.reserve(sampling.columns.size());  // the pair columns point into it
+    for (const Tap tap : sampling.columns) {
       // The last pixel has no right neighbour, so it is reached from its left one.
-      if (tap.first == last && last > 0) tap = {last - 1, kFullWeight};
-      single_columns_.push_back({static_cast<uint32_t>(single.column(tap.first)),
-                                 lanes(tap.weight, kFullWeight - tap.weight)});
+      const Tap inner = tap.first == last && last > 0 ? Tap{last - 1, kFullWeight} : tap;
+      columns_.push_back({static_cast<uint32_t>(inner.first * kStep),
+                          lanes(inner.weight, kFullWeight - inner.weight)});
+      const uint32_t weight = tap.weight_at(pair.shift_x), left = pair.column(tap.first);
+      (weight ? between_samples_ : on_samples_)
+          .push_back({&columns_.back().pair, left, left + pair.step, kFullWeight - weight, weight});
     }
-    singles_.resize(pair_columns_.size());
   }
 
   void sample(const Frame& frame, Tap row, uint8_t* out) override {
-    const Channel& single = layout_.channels[0];
-    sample_single_(single.row(frame, row.first), single.row(frame, row.second()), row.weight,
-                   single_columns_, singles_.empty() ? out : singles_.data());
-    if (singles_.empty()) return;
-    if (layout_.model == ColorModel::kYuv) {
-      add_pairs(frame, row, tables_, out);
+    if (first_channel_only_) {
+      write_singles<kStep>(rows_of(frame, 0, row), Mix(row.weight), columns_, out);
+    } else if (layout_.model == ColorModel::kYuv) {
+      sample_colors(frame, row, tables_, out);
     } else {
-      add_pairs(frame, row, Interleave{}, out);
+      sample_colors(frame, row, Interleave{}, out);
     }
   }
 
  private:
-  template <class Convert>
-  void add_pairs(const Frame& frame, Tap row, const Convert& convert, uint8_t* out) const {
-    const Channel& low = layout_.channels[1];
-    const Channel& high = layout_.channels[2];
-    const PairRow top{low.row(frame, row.first), high.row(frame, row.first)};
-    if (const uint32_t weight = row.weight_at(low.shift_y)) {
-      const PairRow bottom{low.row(frame, row.second()), high.row(frame, row.second())};
-      sample_pairs(MixedPairRows{top, bottom, weight}, low.step, pair_columns_, singles_.data(),
-                   convert, out);
+  Rows rows_of(const Frame& frame, int index, Tap row) const {
+    const Channel& channel = layout_.channels[index];
+    return {channel.row(frame, row.first), channel.row(frame, row.second())};
+  }
+
+  template <class Colors>
+  void sample_colors(const Frame& frame, Tap row, const Colors& colors, uint8_t* out) {
+    const Rows low = rows_of(frame, 1, row), high = rows_of(frame, 2, row);
+    const Mix down(row.weight);
+    if (row.weight_at(layout_.channels[1].shift_y)) {
+      sample_pairs<true, false>(low, high, down, on_samples_, colors);
+      sample_pairs<true, true>(low, high, down, between_samples_, colors);
     } else {
-      sample_pairs(top, low.step, pair_columns_, singles_.data(), convert, out);
+      sample_pairs<false, false>(low, high, down, on_samples_, colors);
+      sample_pairs<false, true>(low, high, down, between_samples_, colors);
     }
+    write_pixels<kStep>(rows_of(frame, 0, row), down, columns_, colors, out);
   }
 
   Layout layout_;
+  bool first_channel_only_;
   YuvTables tables_;
-  decltype(&sample_single<0>) sample_single_;
-  std::vector<SingleColumn> single_columns_;
-  std::vector<PairColumn> pair_columns_;
-  std::vector<uint8_t> singles_;
+  std::vector<SingleColumn> columns_;
+  std::vector<PairColumn> on_samples_, between_samples_;  // apart, to spare the loops a branch
 };
 
 }  // namespace
@@ -192,7 +215,19 @@ YuvToRgb::YuvToRgb(const FrameFormat& format) {
 }
 
 std::unique_ptr<RowSampler> make_portable_sampler(const Sampling& sampling) {
-  return std::make_unique<PortableSampler>(sampling);
+  // From a sample to its right neighbour, which in a frame one pixel wide is itself.
+  switch (sampling.format.width == 1 ? 0 : layout_of(sampling.format.pixels).channels[0].step) {
+    case 0:
+      return std::make_unique<PortableSampler<0>>(sampling);
+    case 1:
+      return std::make_unique<PortableSampler<1>>(sampling);
+    case 2:
+      return std::make_unique<PortableSampler<2>>(sampling);
+    case 3:
+      return std::make_unique<PortableSampler<3>>(sampling);
+    default:
+      return std::make_unique<PortableSampler<4>>(sampling);
+  }
 }
 
 }  // namespace tpu::vision
