@@ -1,8 +1,9 @@
 #include "plugins/vision/draw/accents.h"
 
-#include <bit>
 #include <cstdint>
 #include <utility>
+
+#include "plugins/vision/labels/encoding.h"
 
 namespace tpu::vision {
 namespace {
@@ -43,15 +44,11 @@ constexpr std::pair<char32_t, std::u32string_view> kLigatures[] = {
 
 char32_t take_character(std::string_view& text) {
   const auto lead = static_cast<uint8_t>(text[0]);
-  const size_t length = std::countl_one(lead);
-  bool valid = length >= 2 && length <= 4 && length <= text.size();
-  char32_t character = lead & (0x7F >> length);
-  for (size_t i = 1; valid && i < length; ++i) {
-    valid = (text[i] & 0xC0) == 0x80;
-    character = character << 6 | (text[i] & 0x3F);
-  }
-  text.remove_prefix(valid ? length : 1);
-  return valid ? character : lead;
+  const size_t length = utf8_length(text);
+  char32_t character = length > 1 ? lead & (0x7F >> length) : lead;
+  for (size_t i = 1; i < length; ++i) character = character << 6 | (text[i] & 0x3F);
+  text.remove_prefix(length > 1 ? length : 1);
+  return character;
 }
 
 Spelling spell(char32_t character) {
