@@ -7,15 +7,16 @@ namespace tpu::vision {
 namespace {
 
 // Standard deviations, in box sizes. An agility is how far a rate wanders in a second.
-constexpr float kCentreNoise = 0.05F;
-constexpr float kSizeNoise = 0.1F;
-constexpr float kFirstSpeed = 2.0F;
-constexpr float kFirstGrowth = 0.3F;
+constexpr float kCentreNoise = 0.035F;
+constexpr float kSizeNoise = 0.07F;
+constexpr float kWeakNoise = 1.25F;  // times more, for a measurement of no weight
+constexpr float kFirstSpeed = 5.0F;
+constexpr float kFirstGrowth = 0.4F;
 constexpr float kCentreAgility = 0.4F;
-constexpr float kSizeAgility = 0.15F;
+constexpr float kSizeAgility = 0.2F;
 // Errors that keep one sign mean a manoeuvre, and the filter then follows faster.
 constexpr float kBiasMemory = 0.7F;
-constexpr float kUsualBias = 0.7F;
+constexpr float kUsualBias = 0.5F;
 constexpr float kManoeuvre = 30.0F;
 
 float square(float value) { return value * value; }
@@ -105,8 +106,8 @@ void BoxFilter::predict(float elapsed, const Sweep& camera) {
   height_.value = std::sqrt(square(width * turn.imag()) + square(height * turn.real()));
 }
 
-void BoxFilter::correct(const Box& measured) {
-  const float unit = scale();
+void BoxFilter::correct(const Box& measured, float weight) {
+  const float unit = scale() * (1 + kWeakNoise * (1 - std::min(weight, 1.0F)));
   x_.correct(centre_of(measured).real(), kCentreNoise * unit);
   y_.correct(centre_of(measured).imag(), kCentreNoise * unit);
   width_.correct(measured.width(), kSizeNoise * unit);

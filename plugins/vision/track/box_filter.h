@@ -26,7 +26,8 @@ class BoxFilter {
   Box box() const;
   /// Carries the box on by its own motion, and then with the scene.
   void predict(float elapsed, const Sweep& camera);
-  void correct(const Box& measured);
+  /// A measurement of a weight below 1 is trusted less.
+  void correct(const Box& measured, float weight);
   /// Moves the box without taking that for motion.
   void place(const Box& box);
   /// For a box that was not seen: a guessed change of size soon goes wrong.

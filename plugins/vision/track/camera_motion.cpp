@@ -14,9 +14,11 @@ constexpr size_t kMostPatches = 64;
 constexpr float kObjectWeight = 0.25F;
 constexpr float kTolerance = 0.6F;  // in thumbnail pixels, for a patch to agree with a motion
 constexpr float kStill = 0.04F;     // in the same; less than this is noise
+constexpr float kSudden = 1.5F;     // in the same, from one frame's motion to the next's
 constexpr int kLeastAgreeing = 5;
+constexpr int kPlenty = 10;
 constexpr float kLeastShare = 0.3F;
-constexpr float kLeastSpread = 0.13F;  // of the frame's diagonal; one object's patches are closer
+constexpr float kLeastSpread = 0.17F;  // of the frame's diagonal; one object's patches are closer
 constexpr float kMostTurn = 0.3F;      // 17 degrees or 30 % between two frames
 
 const FrameFormat& checked(const FrameFormat& format) {
@@ -139,8 +141,12 @@ CameraMotion MotionEstimator::refine(const Similarity& rough, float total_weight
   const Vector turn = (products / weight - to * std::conj(from)) / spread;
   if (std::norm(turn - 1.0F) > kMostTurn * kMostTurn) return {};
 
+  // A few patches can agree by chance, as on two cars that pass. They may not start a new motion.
+  const float change = std::norm(to - last_(from)) + std::norm(turn - last_.turn) * spread;
+  if (count < kPlenty && change > std::norm(kSudden * pixel_.real())) return {};
+
   CameraMotion motion{{turn, to - turn * from},
-                      weight / total_weight * std::min(1.0F, count / 12.0F)};
+                      weight / total_weight * std::min(1.0F, static_cast<float>(count) / kPlenty)};
   if (std::norm(to - from) + std::norm(turn - 1.0F) * spread < std::norm(kStill * pixel_.real())) {
     motion.scene = {};
   }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/track/track_set.h"
 #include "plugins/vision/track/tracker.h"
 #include "tpuinfer/error.h"
@@ -20,10 +21,9 @@ constexpr std::string_view kColumns[] = {"frame", "id", "left", "top", "width", 
 constexpr size_t kNeededColumns = 6;
 constexpr double kMostPixels = 1e6;
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kPadding = " \t\"";
-  text.remove_prefix(std::min(text.find_first_not_of(kPadding), text.size()));
-  return text.substr(0, text.find_last_not_of(kPadding) + 1);
+std::string_view unquoted(std::string_view field) {
+  const bool quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
+  return quoted ? field.substr(1, field.size() - 2) : field;
 }
 
 /// Takes the text up to the first of the separators, and that separator.
@@ -33,8 +33,10 @@ std::string_view take_until(std::string_view& text, std::string_view separators)
   return taken;
 }
 
-std::optional<double> to_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+/// A spreadsheet that puts semicolons between its columns has decimal commas.
+std::optional<double> to_number(std::string_view field) {
+  std::string text(field.substr(field.starts_with('+') ? 1 : 0));
+  std::replace(text.begin(), text.end(), ',', '.');
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   const bool whole = error == std::errc() && end == text.data() + text.size();
@@ -43,8 +45,7 @@ std::optional<double> to_number(std::string_view text) {
 
 /// Whether the line names the columns, as a spreadsheet's first does.
 bool is_heading(std::string_view line) {
-  const std::string_view start = line.substr(0, 8);
-  return start.find("rame") != start.npos || start.find("RAME") != start.npos;
+  return lower_case(line.substr(0, 8)).find("frame") != std::string::npos;
 }
 
 struct Place {
@@ -66,11 +67,13 @@ std::string printable(std::string_view field) {
 }
 
 MotRow parse_row(std::string_view line, const Place& place) {
-  const std::string_view separators = line.find_first_of(",;") == line.npos ? " \t" : ",;";
+  const std::string_view separators = line.find(';') != line.npos   ? ";"
+                                      : line.find(',') != line.npos ? ","
+                                                                    : " \t";
   std::array<double, std::size(kColumns)> values{0, 0, 0, 0, 0, 0, 1};
   size_t count = 0;
-  for (; !line.empty(); ++count, line = trimmed(line)) {
-    const std::string_view field = trimmed(take_until(line, separators));
+  for (; !line.empty(); ++count, line = trim(line)) {
+    const std::string_view field = unquoted(trim(take_until(line, separators)));
     if (count >= values.size()) break;
     const std::optional<double> value = to_number(field);
     if (!value) place.refuse("the ", kColumns[count], " '", printable(field), "' is not a number");
@@ -95,6 +98,18 @@ MotRow parse_row(std::string_view line, const Place& place) {
           static_cast<float>(score)};
 }
 
+/// Some detectors are sure of nearly everything, and their scores just over 0.5 are mostly wrong.
+float suitable_threshold(std::span<const MotRow> rows) {
+  std::vector<float> scores{0.5F};
+  for (const MotRow& row : rows) {
+    if (row.score >= 0.5F) scores.push_back(std::min(row.score, 1.0F));
+  }
+  const auto median = scores.begin() + std::ssize(scores) / 2;
+  std::nth_element(scores.begin(), median, scores.end());
+  const float tenth_of_its_odds = *median / (*median + 10 * (1 - *median));
+  return std::clamp(tenth_of_its_odds, 0.5F, 0.7F);
+}
+
 /// Sorts one frame's rows into objects and candidates, best first.
 void fill_result(std::span<const MotRow> rows, float threshold, bool scored, Result& result) {
   result.objects.clear();
@@ -110,14 +125,16 @@ void fill_result(std::span<const MotRow> rows, float threshold, bool scored, Res
 
 }  // namespace
 
-std::vector<MotRow> parse_mot(std::string_view text, std::string_view name) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+std::vector<MotRow> parse_mot(ByteView bytes, std::string_view name) {
+  const std::optional<std::string> decoded = decode_text(bytes);
+  if (!decoded) {
+    fail(ErrorCode::kInvalidArgument, name,
+         " is not text; give a MOTChallenge file such as det.txt");
+  }
+  std::string_view text = *decoded;
   std::vector<MotRow> rows;
   for (size_t number = 1; !text.empty(); ++number) {
-    const size_t end = text.find_first_of("\r\n");
-    const bool crlf = end != text.npos && text.substr(end, 2) == "\r\n";
-    const std::string_view line = trimmed(take_until(text, "\r\n"));
-    if (crlf) text.remove_prefix(1);
+    const std::string_view line = trim(take_until(text, "\n"));
     if (line.empty() || line[0] == '#' || (rows.empty() && is_heading(line))) continue;
     rows.push_back(parse_row(line, {name, number}));
   }
@@ -127,8 +144,7 @@ std::vector<MotRow> parse_mot(std::string_view text, std::string_view name) {
 }
 
 std::vector<MotRow> read_mot(const std::filesystem::path& path) {
-  const Bytes bytes = read_file(path, "MOTChallenge file", kMostBytes);
-  return parse_mot({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, path.string());
+  return parse_mot(read_file(path, "MOTChallenge file", kMostBytes), path.string());
 }
 
 std::string to_string(const MotRow& row) {
@@ -145,6 +161,7 @@ std::vector<MotRow> track_mot(std::span<const MotRow> detections, const MotSetti
   // A file with no scores has -1 in their place.
   const bool scored = std::any_of(detections.begin(), detections.end(),
                                   [](const MotRow& row) { return row.score != -1; });
+  const float threshold = settings.threshold.value_or(suitable_threshold(detections));
   const View pixels{.cuts_boxes = false};
   TrackSet tracks(TrackerOptions().memory_time);
   Result result;
@@ -156,7 +173,7 @@ std::vector<MotRow> track_mot(std::span<const MotRow> detections, const MotSetti
     if (first != detections.begin() && first[-1].frame < frame - 1) {
       tracks.update({}, pixels, (frame - 1) / settings.fps, {});
     }
-    fill_result({first, end}, settings.threshold, scored, result);
+    fill_result({first, end}, threshold, scored, result);
     tracks.update(result, pixels, frame / settings.fps, {});
     for (const Track& track : tracks.tracks()) {
       if (track.id && track.matched) rows.push_back({frame, track.id, track.box(), track.score});

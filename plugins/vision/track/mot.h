@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,18 +19,20 @@ struct MotRow {
 };
 
 /// In the order of their frames. `name` is for errors, which also give the line.
-std::vector<MotRow> parse_mot(std::string_view text, std::string_view name);
+std::vector<MotRow> parse_mot(ByteView bytes, std::string_view name);
 std::vector<MotRow> read_mot(const std::filesystem::path& path);
 /// One line, without the newline.
 std::string to_string(const MotRow& row);
 
 struct MotSettings {
   double fps = 25;
-  float threshold = 0.5F;  // a weaker detection keeps a track alive, but starts none
+  /// A weaker detection keeps a track alive, but starts none. Unset: from 0.5 to 0.7, by how high
+  /// the detector's scores run.
+  std::optional<float> threshold;
 };
 
 /// Tracks detections, which are in the order of their frames, as if from a still camera. Gives a
-/// row for each track that was matched in a frame, from that frame and the earlier ones alone.
+/// row for each track that was matched in a frame, and never looks ahead for a box.
 std::vector<MotRow> track_mot(std::span<const MotRow> detections, const MotSettings& settings);
 
 }  // namespace tpu::vision

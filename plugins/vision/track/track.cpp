@@ -44,13 +44,13 @@ Box View::clip(const Box& box) const {
           std::clamp(box.right, 0.0F, width), std::clamp(box.bottom, 0.0F, height)};
 }
 
-void Track::start(const Object& detection, const View& view, double time) {
+void Track::start(const Object& detection, float weight, const View& view, double time) {
   const Box box = view.clip(view.box_of(detection.box));
   filter_ = BoxFilter(box);
   for (size_t side = 0; side < unseen_.size(); ++side) unseen_[side] = is_cut(box, side, view);
   id = 0;
   score = detection.score;
-  evidence = 0;
+  evidence = weight;
   born = seen = time;
   matched = true;
   label_ = detection.label;
@@ -89,12 +89,12 @@ Box Track::complete(Box measured, const View& view) {
   return measured;
 }
 
-void Track::correct(const Object& detection, bool strong, const View& view, double time) {
-  filter_.correct(complete(view.clip(view.box_of(detection.box)), view));
+void Track::correct(const Object& detection, float weight, const View& view, double time) {
+  filter_.correct(complete(view.clip(view.box_of(detection.box)), view), weight);
+  evidence += weight;
   score = kScoreMemory * score + (1 - kScoreMemory) * detection.score;
   seen = time;
   matched = true;
-  if (strong) vote(detection);
   if (!detection.keypoints.empty()) keep_keypoints(detection, view);
 }
 

@@ -24,14 +24,16 @@ class Track {
  public:
   int id = 0;  // 0 until it is confirmed
   float score = 0;
-  float evidence = 0;  // that it is real, summed over its detections
+  float evidence = 0;  // that it is real, as the sum of its detections' weights
   double born = 0, seen = 0;
   bool matched = false;  // in the last result
 
   /// Keeps the buffers of the track that this was before.
-  void start(const Object& detection, const View& view, double time);
+  void start(const Object& detection, float weight, const View& view, double time);
   void predict(float elapsed, const Sweep& camera);
-  void correct(const Object& detection, bool strong, const View& view, double time);
+  void correct(const Object& detection, float weight, const View& view, double time);
+  /// Counts the detection towards the track's class.
+  void vote(const Object& detection);
   void miss();
 
   int class_id() const { return class_id_; }
@@ -45,7 +47,6 @@ class Track {
  private:
   Box visible_part(Box box, const View& view) const;
   Box complete(Box measured, const View& view);
-  void vote(const Object& detection);
   void keep_keypoints(const Object& detection, const View& view);
 
   BoxFilter filter_;

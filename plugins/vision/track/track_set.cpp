@@ -17,18 +17,37 @@ constexpr float kLeastWeakOverlap = 0.4F;
 constexpr float kOtherClassPenalty = 0.2F;
 constexpr float kSameObject = 0.7F;
 
-constexpr float kLostPenalty = 0.3F;  // for each second unseen: a fresh track has the first claim
-constexpr float kTentativePenalty = 0.3F;
-constexpr float kMostSurprise = 13.3F;  // 99 % of true matches, for four values
-constexpr float kReachTime = 0.5F;
-constexpr float kTentativeTime = 0.1F;
+constexpr float kEchoShare = 0.5F;  // of a box that lies inside another
 
-// A detection counts as its odds, and a track is shown from this sum on.
-constexpr float kEnoughEvidence = 10.0F;
-// Nor does it wait longer than this, in seconds; so with slow results it does not wait at all.
-constexpr float kLongestWait = 0.09F;
+// What weakens a pair's claim against others that overlap as much.
+constexpr float kLostPenalty = 0.3F;  // for each second that the track was not seen
+constexpr float kTentativePenalty = 1.0F;
+constexpr float kYouthPenalty = 0.5F;
+constexpr float kLowScorePenalty = 0.5F;
 
-float odds(float score) { return score / std::max(1 - score, 0.01F); }
+// A fast or seldom seen object may not overlap its track at all, and is matched by distance.
+constexpr float kMostSurprise = 9.5F;  // 95 % of true matches, for four values
+constexpr float kReachTime = 0.5F;     // seconds unseen, after which that is too wide a net
+
+constexpr float kTentativeTime = 0.09F;  // seconds that an unconfirmed track may go unseen
+
+// Detectors differ in what they call sure, so a detection's weight is its odds over the usual odds.
+constexpr float kUsualMemory = 0.98F;
+constexpr float kMostWeight = 2.0F;
+// A track is shown once its weights come to this, or it has lasted this many seconds.
+constexpr float kEnoughEvidence = 1.1F;
+constexpr float kLongestWait = 0.7F;
+
+float share_inside(const Box& part, const Box& whole) {
+  const float width = std::min(part.right, whole.right) - std::max(part.left, whole.left);
+  const float height = std::min(part.bottom, whole.bottom) - std::max(part.top, whole.top);
+  return width > 0 && height > 0 ? width * height / (part.width() * part.height()) : 0;
+}
+
+float log_odds(float score) {
+  const float bounded = std::clamp(score, 0.01F, 0.99F);
+  return std::log(bounded / (1 - bounded));
+}
 
 }  // namespace
 
@@ -49,7 +68,9 @@ void TrackSet::collect(const std::vector<Object>& objects,
   for (const Object& object : objects) {
     const Box box = view_.clip(view_.box_of(object.box));
     if (sound(box.width()) && sound(box.height()) && std::isfinite(object.score)) {
-      detections.push_back({&object, box});
+      const float odds = log_odds(object.score);
+      const float weight = std::min(std::exp(odds - usual_odds_.value_or(odds)), kMostWeight);
+      detections.push_back({&object, box, weight});
     }
     if (detections.size() == kLimit) break;
   }
@@ -66,7 +87,11 @@ float TrackSet::gain(Pass pass, const Track& track, const Box& expected,
   const float overlap =
       intersection_over_union(expected, detection.box) - (same_class ? 0 : kOtherClassPenalty);
   if (!(overlap > (pass == Pass::kWeak ? kLeastWeakOverlap : kLeastOverlap))) return 0;
-  return overlap / (1 + kLostPenalty * lost + (track.id ? 0 : kTentativePenalty));
+  const auto age = static_cast<float>(*time_ - track.born);
+  const float penalty = kLostPenalty * lost + (track.id ? 0 : kTentativePenalty) +
+                        kYouthPenalty / (1 + age) +
+                        kLowScorePenalty * (1 - std::min(detection.weight, 1.0F));
+  return overlap / (1 + penalty);
 }
 
 void TrackSet::match(Pass pass, std::vector<Detection>& detections) {
@@ -87,8 +112,17 @@ void TrackSet::match(Pass pass, std::vector<Detection>& detections) {
     if (column_of[row] == Assignment::kNone) continue;
     Detection& detection = detections[column_of[row]];
     detection.taken = true;
-    tracks_[row].correct(*detection.object, pass != Pass::kWeak, view_, *time_);
-    tracks_[row].evidence += odds(detection.object->score);
+    tracks_[row].correct(*detection.object, detection.weight, view_, *time_);
+    if (pass != Pass::kWeak) tracks_[row].vote(*detection.object);
+  }
+}
+
+// Detectors give weak boxes for parts of an object, and round it. They would feed a second track.
+void TrackSet::drop_echoes() {
+  for (Detection& weak : weak_) {
+    weak.taken = std::any_of(strong_.begin(), strong_.end(), [&](const Detection& strong) {
+      return strong.taken && share_inside(weak.box, strong.box) > kEchoShare;
+    });
   }
 }
 
@@ -114,9 +148,23 @@ void TrackSet::start_tracks() {
       continue;
     }
     if (count_ == tracks_.size()) tracks_.emplace_back();
-    Track& track = tracks_[count_++];
-    track.start(*detection.object, view_, *time_);
-    track.evidence = odds(track.score);
+    tracks_[count_++].start(*detection.object, detection.weight, view_, *time_);
+  }
+}
+
+void TrackSet::confirm(bool at_once) {
+  for (Track& track : live()) {
+    if (track.id || !track.matched) continue;
+    // One that lies on a known object is more often its double than a new one, and has to last.
+    const auto hides_it = [&](const Track& known) {
+      return known.id && known.matched && known.class_id() == track.class_id() &&
+             share_inside(track.box(), known.box()) > kEchoShare;
+    };
+    if (std::any_of(live().begin(), live().end(), hides_it)) track.evidence = 0;
+    if (at_once || track.evidence >= kEnoughEvidence ||
+        *time_ - track.born + elapsed_ > kLongestWait) {
+      track.id = last_id_ = last_id_ % INT_MAX + 1;
+    }
   }
 }
 
@@ -130,18 +178,17 @@ void TrackSet::update(const Result& result, const View& view, double time, const
 
   collect(result.objects, strong_);
   collect(result.candidates, weak_);
+  for (const Detection& detection : strong_) {
+    const float odds = log_odds(detection.object->score);
+    usual_odds_ = kUsualMemory * usual_odds_.value_or(odds) + (1 - kUsualMemory) * odds;
+  }
   match(Pass::kOverlap, strong_);
+  drop_echoes();
   match(Pass::kWeak, weak_);
   match(Pass::kReach, strong_);
   retire();
   start_tracks();
-
-  for (Track& track : live()) {
-    if (track.id || !track.matched) continue;
-    if (first || track.evidence >= kEnoughEvidence || time - track.born + elapsed_ > kLongestWait) {
-      track.id = last_id_ = last_id_ % INT_MAX + 1;
-    }
-  }
+  confirm(first);
 }
 
 }  // namespace tpu::vision

@@ -31,6 +31,7 @@ class TrackSet {
   struct Detection {
     const Object* object;
     Box box;
+    float weight;  // 1 for a usual score
     bool taken = false;
   };
   enum class Pass { kOverlap, kWeak, kReach };
@@ -39,13 +40,16 @@ class TrackSet {
   void collect(const std::vector<Object>& objects, std::vector<Detection>& detections) const;
   float gain(Pass pass, const Track& track, const Box& expected, const Detection& detection) const;
   void match(Pass pass, std::vector<Detection>& detections);
+  void drop_echoes();
   void retire();
   void start_tracks();
+  void confirm(bool at_once);
 
   double memory_;
   View view_;
   std::optional<double> time_;
   float elapsed_ = 0;
+  std::optional<float> usual_odds_;  // a running mean of their logarithm
   int last_id_ = 0;
   std::vector<Track> tracks_;  // those from count_ on are kept for their buffers
   size_t count_ = 0;

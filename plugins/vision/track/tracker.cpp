@@ -100,8 +100,8 @@ void Tracker::State::take(const Result& result) {
   if (*computed < last - 1.5 * clock.interval()) return;
   const double time = std::max(*computed, last);
   // A long silence is a fault, not a new pace, unless it happens again.
-  const double gap = time - last;
-  pace = !tracks.time() ? clock.now() - time : std::min(gap, 4 * pace + options.fade_time);
+  const double gap = std::clamp(time - last, 0.8 * pace, 4 * pace + options.fade_time);
+  pace = tracks.time() ? gap : clock.now() - time;
   arrived = clock.now();
   tracks.update(result, view, time, path.take_until(time));
 }

@@ -13,7 +13,7 @@ struct TrackerOptions {
   /// Seconds for which an object's box is still given after it was last seen.
   double fade_time = 0.4;
   /// Seconds for which a lost object can come back under its old identity.
-  double memory_time = 1.5;
+  double memory_time = 2;
   /// Whether to measure the camera's motion. Without it, the frames' pixels are never read.
   bool camera_motion = true;
 };
