@@ -1,0 +1,7 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(vision_benchmark vision_benchmark.cpp)
+  tpuinfer_target(vision_benchmark)
+  target_link_libraries(vision_benchmark PRIVATE tpu_test_pictures benchmark::benchmark_main)
+  set_target_properties(vision_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
+endif()
