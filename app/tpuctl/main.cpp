@@ -11,5 +11,6 @@ int main(int count, char** arguments) {
                          fetch_command,
                          doctor_command,
                          make_filter_command,
+                         track_command,
                      });
 }

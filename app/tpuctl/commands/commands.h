@@ -12,5 +12,6 @@ std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> fetch_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> make_filter_command();
+std::unique_ptr<Command> track_command();
 
 }  // namespace tpu::ctl

@@ -4,3 +4,4 @@ tpuinfer_gtest(tpuctl_parts_test SOURCES doctor_test.cpp filter_test.cpp picture
   LINK tpuctl_parts JPEG::JPEG PNG::PNG)
 tpuinfer_pytest(tpuctl_commands test_commands.py)
 tpuinfer_pytest(tpuctl_fetch test_fetch.py)
+tpuinfer_pytest(tpuctl_track test_track.py)
