@@ -11,8 +11,6 @@ namespace {
 
 /// What bulk transfers reach in practice, in bytes a second.
 constexpr double kUsb2Rate = 35e6, kUsb3Rate = 350e6;
-/// The usual decoding tails of SSD and YOLO stay below this; a few convolutions pass it.
-constexpr double kMuchHostWork = 25e6;
 
 struct Facts {
   const Model& model;
@@ -36,12 +34,6 @@ std::vector<std::string> warnings_of(const Facts& facts) {
     warnings.emplace_back(
         "this model is not compiled for the Edge TPU, so all of it runs on the host; for a Coral, "
         "use the _edgetpu.tflite file that edgetpu_compiler makes of it");
-  } else if (facts.host.operations > kMuchHostWork) {
-    warnings.push_back(
-        concat("much of this model runs on the host (", facts.host.operators, " operators, about ",
-               fixed(facts.host.operations / 1e6, 0),
-               " million operations for each inference), which is slow on a small board; "
-               "`edgetpu_compiler -s` shows what the compiler could not map"));
   }
   return warnings;
 }
