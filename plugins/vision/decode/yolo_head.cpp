@@ -62,6 +62,7 @@ class HeadFinder {
     read_extras();
     if (evidence_.demands(Task::kPose) && head_.keypoints == 0) return std::nullopt;
     if (evidence_.demands(Task::kDetect)) head_.keypoints = 0;
+    check_scores();
     find_box_format();
     return head_;
   }
@@ -226,15 +227,26 @@ class HeadFinder {
     }
   }
 
+  /// Two kinds of export run, but give scores of no use.
+  void check_scores() {
+    const Origin origin = origin_of(graph_, head_.scores.tensor);
+    const std::optional<Range>& range = origin.range;
+    if (!range || !is_8_bit(graph_.tensors[origin.tensor])) return;
+    const float step = (range->high - range->low) / UINT8_MAX;
+    if (step > 0.25F) {
+      warnings_.push_back(
+          concat(output(), " holds scores in steps of ", step,
+                 ", as its 8 bits also hold larger numbers; export it with boxes in fractions"));
+    } else if (range->low < -2 && head_.first_extra() == head_.scores.columns) {
+      warnings_.push_back(
+          concat(output(), " goes down to ", range->low,
+                 ", so its scores may lack their sigmoid; export the whole head, or use task=raw"));
+    }
+  }
+
   void find_box_format() {
     const BoxFormat chosen = evidence_.options.box_format;
     const std::optional<Range> range = origin_of(graph_, head_.boxes.tensor).range;
-    if (range && range->high > 64 && is_8_bit(graph_.tensors[head_.scores.tensor]) &&
-        head_.scores.tensor == head_.boxes.tensor) {
-      warnings_.push_back(concat(
-          output(), " holds scores in steps of ", graph_.tensors[head_.scores.tensor].scale(),
-          ", as its 8 bits also hold larger numbers; export it with boxes in fractions"));
-    }
     if (chosen != BoxFormat::kAuto) {
       const bool corners = chosen == BoxFormat::kCorners || chosen == BoxFormat::kCornersInPixels;
       const bool pixels =

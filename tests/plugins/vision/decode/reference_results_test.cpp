@@ -219,6 +219,30 @@ TEST(Masks, MatchTheReferenceByRunningThePicture) {
   EXPECT_GE(equal * 100, expected.size() * 98);
 }
 
+TEST(Shortcut, ReadsTheChipsOwnTilesWhenRunningOnTheSimulator) {
+  REQUIRE_CORPUS();
+  /// Offers only the graph's outputs, or only the chip's.
+  struct OnePath : Outputs {
+    OnePath(Slot& done, bool only_raw) : slot(done), direct(only_raw) {}
+    ByteView tensor(int index) override { return direct ? ByteView() : slot.tensor(index); }
+    std::optional<RawOutput> raw(int index) override {
+      return direct ? slot.raw(index) : std::nullopt;
+    }
+    Slot& slot;
+    bool direct;
+  };
+  for (const std::string model : {"mobilenet_ssd_v2_coco_quant_postprocess", "yolov5n-int8",
+                                  "yolov8n_320_full_integer_quant"}) {
+    Runner runner(model + "_edgetpu", {.backend = Backend::kSim, .kernels = Kernels::kReference});
+    const Bytes input = corpus_bytes("reference/" + model + "/kite_and_cold.input.bin");
+    Slot done = runner.session.run(std::array{ByteView(input)});
+    OnePath direct(done, true), general(done, false);
+    const Result found = runner.analyzer.decode(direct, {}, kListed);
+    EXPECT_GE(found.objects.size(), 5U) << model;
+    EXPECT_EQ(to_json(found), to_json(runner.analyzer.decode(general, {}, kListed))) << model;
+  }
+}
+
 TEST(CompiledModels, AreRecognisedFromWhatTheCompilerLeft) {
   REQUIRE_CORPUS();
   const struct {

@@ -231,6 +231,12 @@ TEST(Yolo, RefusesOrientedBoxesByName) {
   }
 }
 
+TEST(Yolo, WarnsOfScoresThatTheQuantisationShowsToBeWrong) {
+  EXPECT_TRUE(
+      Bench(hidden({{{1, 7, kCells}, kInt8, per_tensor(0.5F, -128)}})).warns("steps of 0.5"));
+  EXPECT_TRUE(Bench(hidden({{{1, 7, kCells}, kInt8, per_tensor(0.1F, 40)}})).warns("sigmoid"));
+}
+
 TEST(Yolo, WarnsOfLabelsThatDoNotFit) {
   EXPECT_TRUE(Bench(visible(3, 0, false), {}, "a\nb\n").warns("2 labels but the model has 3"));
   EXPECT_TRUE(
