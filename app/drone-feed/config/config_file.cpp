@@ -30,6 +30,24 @@ std::string read_text(const fs::path& path) {
   return converted ? std::string(converted.get(), size) : text;
 }
 
+/// Mends what TOML forbids and nobody can see: old Mac line ends, and the no-break spaces that
+/// come with text from a web page. What follows a quote on its line is left alone.
+std::string mend_spacing(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+  std::string mended;
+  for (bool quoted = false; !text.empty(); text.remove_prefix(1)) {
+    char letter = text[0];
+    if (letter == '\r' && !text.starts_with("\r\n")) letter = '\n';
+    if (!quoted && text.starts_with(kNoBreakSpace)) {
+      letter = ' ';
+      text.remove_prefix(1);
+    }
+    quoted = letter != '\n' && (quoted || letter == '"' || letter == '\'');
+    mended += letter;
+  }
+  return mended;
+}
+
 bool may_hold_password(const std::string& text, uint32_t line_number) {
   std::istringstream lines(text);
   std::string line;
@@ -122,7 +140,7 @@ class Reader {
 
  private:
   toml::table parse() const {
-    const std::string text = read_text(path_);
+    const std::string text = mend_spacing(read_text(path_));
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
@@ -179,12 +197,18 @@ class Reader {
 
   /// A relative path starts at the file's folder, wherever the program was started.
   std::string anchored(const Key& key, const std::string& value) const {
-    const bool is_path =
-        key.kind == ValueKind::kPath ||
-        (key.name == "source.location" && SourceSettings{value}.kind() == SourceKind::kFile) ||
-        (key.name == "inference.model" && fs::path(value).extension() == ".tflite" &&
-         fs::exists(path_.parent_path() / value));
-    return is_path && !value.empty() ? (path_.parent_path() / value).string() : value;
+    if (value.empty()) return value;
+    const fs::path beside = path_.parent_path() / value;
+    if (key.name == "inference.model" && value.ends_with(".tflite") && fs::exists(beside)) {
+      return beside;
+    }
+    if (key.name == "source.location" && SourceSettings{value}.kind() == SourceKind::kFile) {
+      // A mistyped "camera" would otherwise be waited for, as a file, for the whole flight.
+      const bool is_word = value.find('/') == value.npos && beside.extension().string().size() < 2;
+      if (!is_word || fs::exists(beside)) return beside;
+      fail(ErrorCode::kInvalidArgument, "there is no file '", value, "'; did you mean 'camera'?");
+    }
+    return key.kind == ValueKind::kPath ? beside.string() : value;
   }
 
   fs::path path_;

@@ -79,20 +79,18 @@ void on_media(GstRTSPMediaFactory* /*factory*/, GstRTSPMedia* media, AudiencePtr
   });
 }
 
-// A player that is killed sends no TEARDOWN, and its packets would fill the radio link for a
-// minute.
-void end_sessions(GstRTSPClient* client, GstRTSPSessionPool* sessions) {
-  GList* own = gst_rtsp_client_session_filter(client, nullptr, nullptr);
-  for (GList* item = own; item; item = item->next) {
-    gst_rtsp_session_pool_remove(sessions, GST_RTSP_SESSION(item->data));
-  }
-  g_list_free_full(own, g_object_unref);
+// A player that is killed sends no TEARDOWN, and its session would hold a place for a minute.
+void end_session(GstRTSPClient* client, GstRTSPSession* session) {
+  const Owned<GstRTSPSessionPool> sessions(gst_rtsp_client_get_session_pool(client));
+  gst_rtsp_session_pool_remove(sessions.get(), session);
 }
 
-void on_client(GstRTSPServer* server, GstRTSPClient* client, gpointer /*unused*/) {
-  const Owned<GstRTSPSessionPool> sessions(gst_rtsp_server_get_session_pool(server));
-  g_signal_connect_object(client, "closed", G_CALLBACK(end_sessions), sessions.get(),
-                          GConnectFlags{});
+void on_session(GstRTSPClient* client, GstRTSPSession* session, gpointer /*unused*/) {
+  g_signal_connect_object(client, "closed", G_CALLBACK(end_session), session, GConnectFlags{});
+}
+
+void on_client(GstRTSPServer* /*server*/, GstRTSPClient* client, gpointer /*unused*/) {
+  g_signal_connect(client, "new-session", G_CALLBACK(on_session), nullptr);
 }
 
 void require_password(GstRTSPServer* server, GstRTSPMediaFactory* factory,
