@@ -1,0 +1,117 @@
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "app/drone-feed/config/config_file.h"
+#include "app/drone-feed/config/keys.h"
+#include "tests/support/errors.h"
+#include "tests/support/scratch_folder.h"
+
+namespace tpu::feed {
+namespace {
+
+class Config : public ::testing::Test {
+ protected:
+  Settings load(const std::string& text, decltype(SettingsOrigin::flags) flags = {}) {
+    std::ofstream(folder_ / "feed.toml", std::ios::binary) << text;
+    return load_settings({folder_ / "feed.toml", std::move(flags)});
+  }
+
+  auto refused(const std::string& text, std::initializer_list<std::string_view> words) {
+    return test::fails_with([&] { load(text); }, ErrorCode::kInvalidArgument, words);
+  }
+
+  test::ScratchFolder folder_;
+};
+
+TEST_F(Config, ReadsValuesAndLetsFlagsOverrideThem) {
+  const Settings settings = load(
+      "version = 1\n[camera]\nwidth = 1280\n[inference]\nthreshold = 0.3\ntop_k = 2\n"
+      "classes = ['traffic light', 2]\n[udp]\ndestination = '[::1]:5600'\n",
+      {{"inference.top_k", "5"}});
+  EXPECT_EQ(settings.camera.width, 1280);
+  EXPECT_EQ(settings.inference.properties,
+            (Properties{{"threshold", "0.3"}, {"top-k", "5"}, {"classes", "traffic light,2"}}));
+  EXPECT_EQ(settings.udp, (Endpoint{"::1", 5600}));
+}
+
+TEST_F(Config, RelativePathsStartAtTheFile) {
+  const Settings settings =
+      load("version = 1\n[source]\nlocation = 'a.mp4'\n[inference]\nmodel = 'ssd-mobilenet-v2'\n");
+  EXPECT_EQ(settings.source.location, folder_ / "a.mp4");
+  EXPECT_EQ(settings.inference.properties.at("model"), "ssd-mobilenet-v2");
+}
+
+TEST_F(Config, ReadsFilesAsPeopleSaveThem) {
+  const std::string text = "version = 1\r\n[camera]\r\nname = 'cam\xe9ra'\r\n";
+  std::string wide = "\xff\xfe";
+  for (const char letter : text) wide += {letter, '\0'};
+  EXPECT_EQ(load(text).camera.name, "caméra");
+  EXPECT_EQ(load("version\u00a0= 1\r[camera]\rname = 'a\u00a0b'").camera.name, "a\u00a0b");
+  EXPECT_EQ(load(wide).camera.name, "caméra");
+  EXPECT_EQ(load("\xef\xbb\xbfversion = 1\n[camera]\nfps = 25").camera.fps, 25);
+}
+
+TEST_F(Config, NamesTheLineAndTheNearestRightThing) {
+  EXPECT_TRUE(refused("version = 1\n[inference]\n\ntreshold = 0.5", {"line 4", "'threshold'"}));
+  EXPECT_TRUE(refused("version = 1\n[encoder]\nbitrate = 900", {"line 3", "'bitrate_kbps'"}));
+  EXPECT_TRUE(refused("version = 1\n[camera]\nthreshold = 1", {"line 3", "under [inference]"}));
+  EXPECT_TRUE(refused("version = 1\nmodel = 'x'", {"line 2", "'model' under [inference]"}));
+  EXPECT_TRUE(refused("version = 1\n[rstp]\n", {"line 2", "did you mean [rtsp]"}));
+  EXPECT_TRUE(refused("version = 1\n[inference]\nbackend = 'ubs'", {"line 3", "mean 'usb'"}));
+  EXPECT_TRUE(refused("version = 1\n[inference]\nthreshold = 50", {"line 3", "nearest is 1"}));
+  EXPECT_TRUE(refused("version = 1\n[inference]\nthreshold = nan", {"line 3", "between"}));
+  EXPECT_TRUE(refused("version = 1\n[camera]\nfps = '30'", {"line 3", "without quotes"}));
+  EXPECT_TRUE(refused("version = 1\n[rtsp]\nlisten = '127.0.0.1:70000'", {"line 3", "HOST:PORT"}));
+  EXPECT_TRUE(refused("version = 1\n[camera\n", {"line 2", "not TOML"}));
+  EXPECT_TRUE(refused("version = 1\n[source]\nlocation = 'Camera'", {"line 3", "mean 'camera'"}));
+  EXPECT_TRUE(refused("version = 2", {"line 1", "version = 1"}));
+  EXPECT_TRUE(refused("", {"version = 1"}));
+}
+
+TEST_F(Config, ListsEveryMistake) {
+  EXPECT_TRUE(refused("version = 1\n[rtsp]\nusr = 'a'\n[camera]\nfps = 0", {"line 3", "line 5"}));
+}
+
+TEST_F(Config, BeyondLoopbackNeedsAPasswordOrConsent) {
+  for (const std::string host : {"0.0.0.0", "[::]", "192.0.2.1"}) {
+    const std::string open = "version = 1\n[rtsp]\nlisten = '" + host + ":8554'\n";
+    EXPECT_TRUE(refused(open, {"user and password", "allow_anonymous"}));
+    EXPECT_TRUE(refused(open + "user = 'a'\npassword = ''", {"both"}));
+    EXPECT_TRUE(load(open + "user = 'a'\npassword = 'b'").serves_rtsp());
+    EXPECT_TRUE(load(open + "allow_anonymous = true").serves_rtsp());
+  }
+  EXPECT_TRUE(load("version = 1\n[rtsp]\nlisten = 'localhost:1'").serves_rtsp());
+  EXPECT_TRUE(refused("version = 1\n[mavlink]\nuri = 'rtsp://a:b@c/feed'", {"never advertised"}));
+}
+
+TEST_F(Config, MistakesNeverShowThePassword) {
+  for (const std::string line : {"password = 271828", "password = x271828", "pasword = '271828'",
+                                 "password = \"271828", "password = 271828271828271828271828"}) {
+    try {
+      load("version = 1\n[rtsp]\n" + line);
+      ADD_FAILURE() << line;
+    } catch (const Error& error) {
+      EXPECT_EQ(std::string(error.what()).find("271828"), std::string::npos) << error.what();
+    }
+  }
+}
+
+TEST_F(Config, TheDisplayAloneNeedsNoEncoder) {
+  const std::string display = "version = 1\n[display]\nenabled = true\n";
+  EXPECT_FALSE(load(display).encodes());
+  EXPECT_TRUE(load(display, {{"rtsp.listen", "127.0.0.1:0"}}).encodes());
+  EXPECT_TRUE(load(display, {{"record.folder", "x"}}).encodes());
+}
+
+TEST(Manual, DescribesEveryKey) {
+  std::ifstream file(TPUINFER_CONFIGS "/../docs/drone-feed.md");
+  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  for (const Key& key : all_keys()) {
+    const std::string leaf = key.name.substr(key.name.find('.') + 1);
+    EXPECT_NE(manual.find('`' + leaf + '`'), std::string::npos) << key.name;
+  }
+}
+
+}  // namespace
+}  // namespace tpu::feed

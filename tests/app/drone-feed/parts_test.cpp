@@ -1,0 +1,103 @@
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <set>
+
+#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/outputs/segment_store.h"
+#include "app/drone-feed/service/advertised_uri.h"
+#include "app/drone-feed/service/status_line.h"
+#include "app/drone-feed/stages/timeline.h"
+#include "tests/support/scratch_folder.h"
+
+namespace tpu::feed {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Redact, MasksPasswordsAndLeavesTheRest) {
+  EXPECT_EQ(redact("from rtsp://me:p@ss/w@cam:554/a and http://x:80/y"),
+            "from rtsp://me:***@cam:554/a and http://x:80/y");
+  EXPECT_EQ(redact("http://cam/v?user=me&Password=abc&n=1"),
+            "http://cam/v?user=me&Password=***&n=1");
+  EXPECT_EQ(redact("100% a@b ://"), "100% a@b ://");
+}
+
+TEST(Timeline, AFileKeepsItsSpacingAcrossLoopsAndMissingStamps) {
+  Timeline line;
+  EXPECT_EQ(line.schedule(80ms, 40ms, 1000ms), 1000ms);
+  EXPECT_EQ(line.schedule(180ms, 40ms, 1001ms), 1100ms);
+  EXPECT_EQ(line.schedule(80ms, 40ms, 1101ms), 1140ms);
+  EXPECT_EQ(line.schedule(std::nullopt, 40ms, 1141ms), 1180ms);
+  EXPECT_EQ(line.schedule(0ms, 40ms, 1181ms), 1220ms);
+  EXPECT_EQ(line.schedule(1h, 40ms, 1221ms), 1260ms);
+  EXPECT_EQ(line.schedule(1h + 40ms, 40ms, 5s), 5s) << "a long pause is not made up in a rush";
+}
+
+TEST(Timeline, ALiveFrameIsNeverInTheFutureAndAlwaysAfterTheLast) {
+  Timeline line;
+  EXPECT_EQ(line.place(0ms, 1020ms), 1020ms);
+  EXPECT_EQ(line.place(40ms, 1045ms), 1045ms);
+  EXPECT_EQ(line.place(80ms, 1110ms), 1085ms);
+  EXPECT_EQ(line.place(0ms, 1120ms), 1120ms);
+  EXPECT_GT(line.place(0ms, 1120ms), 1120ms);
+}
+
+TEST(SegmentStore, DeletesOnlyItsOwnOldestAndNumbersOnAfterARestart) {
+  const test::ScratchFolder folder;
+  std::ofstream(folder / "feed-holiday.ts") << std::string(5000, 'x');
+  for (int run = 0; run < 5; ++run) {
+    SegmentStore store(folder.path(), 1000);
+    store.begin_segment();
+    store.write_video(std::string(390, 'v'));
+    store.write_results("{}\n");
+  }
+  std::multiset<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    names.insert(entry.path().filename().string().substr(0, 11));
+  }
+  EXPECT_EQ(names, (std::multiset<std::string>{"feed-000004", "feed-000004", "feed-000005",
+                                               "feed-000005", "feed-holida"}));
+}
+
+TEST(StatusLine, ShowsRatesAgeStateAndAlarms) {
+  InferenceStats stats{.backend = "usb",
+                       .device_state = "ready",
+                       .frame_rate = 29.97,
+                       .inference_rate = 27.6,
+                       .result_age_ms = 45.2};
+  EXPECT_EQ(status_line(stats, {}), "TPU READY  30 FPS  28 INF/S  45 MS");
+  stats = {.backend = "sim", .device_state = "recovering", .simulated = true, .frame_rate = 25};
+  EXPECT_EQ(status_line(stats, {.undervoltage = true}),
+            "LOW VOLTS  SIM RECOVERING  25 FPS  0 INF/S");
+}
+
+TEST(StatusLine, ReadsThePisUndervoltageFlag) {
+  const test::ScratchFolder monitors;
+  EXPECT_FALSE(Undervoltage(monitors.path()).is_set());
+  std::filesystem::create_directory(monitors / "hwmon1");
+  std::ofstream(monitors / "hwmon1/name") << "rpi_volt\n";
+  const Undervoltage flag(monitors.path());
+  for (const bool low : {true, false}) {
+    std::ofstream(monitors / "hwmon1/in0_lcrit_alarm") << low << '\n';
+    EXPECT_EQ(flag.is_set(), low);
+  }
+}
+
+TEST(AdvertisedUri, IsOneThatTheAskerCanOpen) {
+  const Endpoint local{"127.0.0.1", 8554}, hotspot{"192.0.2.1", 8554}, remote{"192.0.2.7", 14550};
+  Settings settings;
+  EXPECT_EQ(advertised_uri(settings, local, local), "rtsp://127.0.0.1:8554/feed");
+  EXPECT_EQ(advertised_uri(settings, local, remote), "");
+  EXPECT_EQ(advertised_uri(settings, local, std::nullopt), "");
+  EXPECT_EQ(advertised_uri(settings, hotspot, std::nullopt), "rtsp://192.0.2.1:8554/feed");
+  const std::string everywhere = advertised_uri(settings, Endpoint{"0.0.0.0", 8554}, local);
+  EXPECT_TRUE(everywhere.ends_with(":8554/feed") && !everywhere.starts_with("rtsp://0."));
+  settings.rtsp.password = "secret";
+  EXPECT_EQ(advertised_uri(settings, hotspot, remote), "");
+  settings.udp = Endpoint{remote.host, 5600};
+  EXPECT_EQ(advertised_uri(settings, hotspot, remote), "udp://0.0.0.0:5600");
+}
+
+}  // namespace
+}  // namespace tpu::feed

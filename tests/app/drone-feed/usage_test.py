@@ -1,0 +1,72 @@
+"""drone-feed's command line: --check, and each refusal with its status and its message."""
+import socket
+import unittest
+
+from feed_harness import TINY, FeedTest, address_of, run_feed
+from harness import ROOT
+
+
+class Usage(FeedTest):
+    def refuses(self, status, words, *arguments):
+        run = run_feed("--rtsp", "127.0.0.1:0", *arguments)
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertRegex(run.stderr, words)
+        self.assertNotIn("Stream:", run.stdout)
+
+    def test_wrong_usage(self):
+        self.refuses(2, "--sauce", "--sauce", "x")
+        self.refuses(2, "did you mean 'sim'", "--backend", "simm")
+        self.refuses(2, "HOST:PORT", "--rtsp", "8554")
+        self.refuses(2, "port 0", "--udp", "127.0.0.1:0")
+        self.refuses(2, "--duration", "--duration", "-1")
+
+    def test_bad_sources(self):
+        self.refuses(1, "none.mp4: No such file", *TINY, "--source", self.folder / "none.mp4")
+        self.refuses(1, "no camera at /dev/video999", *TINY, "--source", "/dev/video999")
+        self.refuses(1, "is a folder", *TINY, "--source", self.folder)
+        self.refuses(1, "reads nonsense URLs", *TINY, "--source", "nonsense://127.0.0.1/")
+        for content in ("", "not a video\n" * 100):
+            (self.folder / "bad.mp4").write_text(content)
+            self.refuses(1, "bad.mp4 has no video", *TINY, "--source", self.folder / "bad.mp4")
+
+    def test_bad_model_and_folders(self):
+        source = ["--source", self.clip()]
+        self.refuses(1, "none.tflite", *source, "--model", self.folder / "none.tflite")
+        self.refuses(1, "cannot record in", *TINY, *source, "--record", source[1] / "below")
+        self.refuses(1, "results file", *TINY, *source, "--results", self.folder / "no/results")
+        self.refuses(1, "snapshot", *TINY, *source, "--snapshot", self.folder / "no/frame.png")
+        self.refuses(1, "none.toml", "--config", self.folder / "none.toml")
+
+    def test_a_port_in_use_leaves_earlier_results_alone(self):
+        results = self.folder / "results.jsonl"
+        results.write_text("kept\n")
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            self.refuses(1, f"{address_of(taken)}, is already in use", *TINY, "--source",
+                         self.clip(), "--rtsp", address_of(taken), "--results", results)
+        self.assertEqual(results.read_text(), "kept\n")
+
+    def test_beyond_loopback_is_refused(self):
+        # The source is missing as well, so that not even a broken guard would open the port.
+        self.refuses(1, "user and password.*allow_anonymous", "--rtsp", "0.0.0.0:0", "--source",
+                     self.folder / "none.mp4")
+
+    def test_check_prints_each_profile(self):
+        printed = {}
+        for profile in (ROOT / "configs").glob("*.toml"):
+            run = run_feed("--config", profile, "--check")
+            self.assertEqual((run.returncode, run.stderr), (0, ""))
+            printed[profile.stem] = run.stdout
+        self.assertRegex(printed["zero-w-wifi"], "(?s)libcamerasrc.*backend=usb.*v4l2h264enc")
+        self.assertIn("kmssink", printed["zero-w-analogue"])
+        self.assertNotIn("264", printed["zero-w-analogue"])
+        self.assertIn("x264enc", printed["pi-5"])
+
+    def test_check_shows_no_password(self):
+        config = self.config('[rtsp]\nuser = "me"\npassword = "hunter2"\n')
+        run = run_feed("--config", config, "--check", "--source", "rtsp://me:hunter2@127.0.0.1/a")
+        self.assertIn("rtsp://me:***@127.0.0.1/a", run.stdout)
+        self.assertNotIn("hunter2", run.stdout + run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
