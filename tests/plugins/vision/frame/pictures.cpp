@@ -72,8 +72,8 @@ cv::Mat opencv_420_to_rgb(const cv::Mat& yuv) {
 }  // namespace
 
 std::vector<PixelFormat> all_pixel_formats() {
-  std::vector<PixelFormat> formats;
-  for (size_t i = 0; i < std::size(kSpellings); ++i) formats.push_back(static_cast<PixelFormat>(i));
+  std::vector<PixelFormat> formats(std::size(kSpellings));
+  for (size_t i = 0; i < formats.size(); ++i) formats[i] = static_cast<PixelFormat>(i);
   return formats;
 }
 
