@@ -47,8 +47,8 @@ void check_detections(const Result& result, const Json& expected) {
   ASSERT_EQ(result.objects.size(), expected.size());
   for (size_t i = 0; i < expected.size(); ++i) {
     const Object& object = result.objects[i];
-    EXPECT_EQ(object.class_id, expected[i]["id"]);
-    EXPECT_EQ(object.label, expected[i]["label"]);
+    EXPECT_EQ(object.class_id, expected[i]["id"].get<int>());
+    EXPECT_EQ(object.label, expected[i]["label"].get<std::string>());
     EXPECT_NEAR(object.score, expected[i]["score"], 0.001);
     EXPECT_TRUE(near(object.box, box_of(expected[i]), 0.001F));
   }
@@ -58,7 +58,7 @@ void check(const Result& result, const Json& image) {
   if (image.contains("detections")) return check_detections(result, image["detections"]);
   size_t i = 0;
   for (const Json& entry : image.value("top5", Json::array())) {
-    EXPECT_EQ(result.classes.at(i).label, entry["label"]);
+    EXPECT_EQ(result.classes.at(i).label, entry["label"].get<std::string>());
     EXPECT_NEAR(result.classes.at(i++).score, entry["score"], 0.001);
   }
   for (const Json& entry : image.value("keypoints", Json::array())) {
@@ -68,7 +68,7 @@ void check(const Result& result, const Json& image) {
     EXPECT_NEAR(point.score, entry["score"], 0.001);
   }
   for (const Json& entry : image.value("pixels", Json::array())) {
-    EXPECT_EQ(result.areas.at(i).label, entry["label"]);
+    EXPECT_EQ(result.areas.at(i).label, entry["label"].get<std::string>());
     EXPECT_NEAR(result.areas.at(i++).area * result.mask.classes.size(), entry["count"], 0.5);
   }
   EXPECT_GT(i, 0U);
@@ -101,7 +101,7 @@ Placement placement_for(const Analyzer& analyzer, const Json& image) {
 /// Each confident detection is found again, and the top class is the same.
 void check_roughly(const Result& result, const Json& image) {
   if (image.contains("top5")) {
-    EXPECT_EQ(result.classes.at(0).class_id, image["top5"][0]["id"]);
+    EXPECT_EQ(result.classes.at(0).class_id, image["top5"][0]["id"].get<int>());
   }
   for (const Json& entry : image.value("detections", Json::array())) {
     if (entry["score"] <= 0.6) continue;
