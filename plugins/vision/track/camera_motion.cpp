@@ -21,7 +21,7 @@ constexpr float kLeastShare = 0.3F;
 constexpr float kLeastSpread = 0.17F;  // of the frame's diagonal; one object's patches are closer
 constexpr float kMostTurn = 0.3F;      // 17 degrees or 30 % between two frames
 
-const FrameFormat& checked(const FrameFormat& format) {
+FrameFormat checked(const FrameFormat& format) {
   check_size(format);
   return format;
 }

@@ -62,8 +62,7 @@ TEST(MotFile, ReadsFilesAsPeopleSaveThem) {
   for (const std::string_view text : {
            clean.c_str(),
            "2,7,1,2,3,4\n1,-1,-3.5,20,30,40,.9",
-           "\xEF\xBB\xBF"
-           "1, -1, -3.5, 20, 30, 40, 0.9,\r\n\r\n2, 7, 1, 2, 3, 4, 1,\r\n",
+           "\uFEFF1, -1, -3.5, 20, 30, 40, 0.9,\r\n\r\n2, 7, 1, 2, 3, 4, 1,\r\n",
            "Frame;Id;X;Y;W;H;Score\r1;-1;-3.5;20;30;40;0.9\r2;7;1;2;3;4;1\r",
            "1;-1;-3,5;20;30;40;0,9\n2;7;1;2;3;4;1\n",
            "# by numpy\n1.0e+00 -1.0e+00  -3.5 20 30 40 9e-1\n2\t7\t1\t2\t3\t4\t+1\n",

@@ -85,7 +85,8 @@ World drawn_world() {
   cv::cvtColor(make_scene(3 * kTileWidth, 2 * kTileHeight), world.picture, cv::COLOR_RGB2GRAY);
   cv::RNG random(5);
   for (int i = 0; i < 15; ++i) {
-    const cv::Rect2f box(i % 5 * 240 + random.uniform(0, 80), i / 5 * 200 + random.uniform(0, 60),
+    const int row = i / 5;
+    const cv::Rect2f box(i % 5 * 240 + random.uniform(0, 80), row * 200 + random.uniform(0, 60),
                          random.uniform(50, 150), random.uniform(50, 130));
     cv::rectangle(world.picture, box, i % 2 ? 230 : 20, 5);
     world.objects.push_back({"frame", i % 2, 1, {box.x, box.y, box.br().x, box.br().y}});
