@@ -10,9 +10,6 @@ namespace tpu::vision {
 namespace {
 
 constexpr uint32_t kLaneMask = 0x00FF00FF;
-constexpr uint32_t kLaneHalf = 0x00800080;
-
-uint32_t lanes(uint32_t low, uint32_t high) { return low | high << 16; }
 
 /// Mixes two words of two lanes each. The rounding term is a variable, as ARM has no such
 /// immediate and would add it in two parts.

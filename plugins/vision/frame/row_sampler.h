@@ -18,6 +18,10 @@ namespace tpu::vision {
 //     table and a rounding 16-bit multiplication (pmulhrsw, vqrdmulh) agree.
 
 inline constexpr uint32_t kFullWeight = 256;
+inline constexpr uint32_t kLaneHalf = 0x00800080;
+
+/// Two 16-bit values in a word.
+inline uint32_t lanes(uint32_t low, uint32_t high) { return low | high << 16; }
 
 /// Two neighbouring rows or columns, and the share of the second. With a weight of 0, the second
 /// is the first.
@@ -42,6 +46,8 @@ struct Sampling {
   FrameFormat format;
   std::vector<Tap> columns;         // ascending
   bool first_channel_only = false;  // as stored, a byte for each column; otherwise R, G and B
+
+  size_t channel_count() const { return first_channel_only ? 1 : 3; }
 };
 
 /// Makes one row of the scaled picture at a time.
@@ -52,7 +58,10 @@ class RowSampler {
 };
 
 std::unique_ptr<RowSampler> make_portable_sampler(const Sampling& sampling);
-/// Null on a processor without AVX2.
+
+// Each is null on another processor, and for a picture that it is not made for.
+std::unique_ptr<RowSampler> make_armv6_sampler(const Sampling& sampling);
+std::unique_ptr<RowSampler> make_neon_sampler(const Sampling& sampling);
 std::unique_ptr<RowSampler> make_avx2_sampler(const Sampling& sampling);
 
 }  // namespace tpu::vision

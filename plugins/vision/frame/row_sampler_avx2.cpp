@@ -1,5 +1,4 @@
-// Mixes the two source rows into a padded buffer, and gathers the columns from there, so that no
-// wide load can pass the end of a plane.
+// For x86-64, where AVX2 is found at run time. Columns are gathered from the staged rows.
 
 #include "plugins/vision/frame/row_sampler.h"
 
@@ -8,14 +7,15 @@
 #include <immintrin.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstring>
+
+#include "plugins/vision/frame/staged_rows.h"
 
 namespace tpu::vision {
 namespace {
 
 constexpr size_t kBlock = 16;    // columns made at a time
-constexpr size_t kPadding = 32;  // bytes that a gather or a store may overrun
+constexpr size_t kPadding = 32;  // bytes that a store may overrun
 
 [[gnu::target("avx2")]] __m256i load(const void* from) {
   return _mm256_loadu_si256(static_cast<const __m256i*>(from));
@@ -29,12 +29,7 @@ constexpr size_t kPadding = 32;  // bytes that a gather or a store may overrun
 
 [[gnu::target("avx2")]] void mix_rows(const uint8_t* top, const uint8_t* bottom, uint32_t weight,
                                       size_t size, uint8_t* out) {
-  if (size < sizeof(__m256i)) {
-    for (size_t i = 0; i < size; ++i) {
-      out[i] = (top[i] * (kFullWeight - weight) + bottom[i] * weight + 128) >> 8;
-    }
-    return;
-  }
+  if (size < sizeof(__m256i)) return mix_bytes(top, bottom, weight, size, out);
   const __m256i weights = _mm256_set1_epi16(static_cast<int16_t>(weight));
   const __m256i zero = _mm256_setzero_si256();
   for (size_t next = 0; next < size; next += sizeof(__m256i)) {
@@ -47,13 +42,6 @@ constexpr size_t kPadding = 32;  // bytes that a gather or a store may overrun
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), _mm256_packus_epi16(low, high));
   }
 }
-
-/// The bytes of a plane's row that the columns need.
-struct PlaneSpan {
-  int begin = INT_MAX, end = 0;
-  int shift_y = 0;
-  std::vector<uint8_t> mixed;
-};
 
 struct ChannelColumns {
   const uint8_t* mixed = nullptr;
@@ -110,29 +98,20 @@ struct ChannelColumns {
 class Avx2Sampler final : public RowSampler {
  public:
   explicit Avx2Sampler(const Sampling& sampling)
-      : factors_(sampling.format),
+      : rows_(sampling),
+        factors_(sampling.format),
         count_(sampling.columns.size()),
-        channel_count_(sampling.first_channel_only ? 1 : 3),
+        channel_count_(sampling.channel_count()),
         row_((count_ + kBlock) * channel_count_ + kPadding) {
     const Layout& layout = layout_of(sampling.format.pixels);
     yuv_ = layout.model == ColorModel::kYuv;
-    for (size_t c = 0; c < channel_count_; ++c) widen_span(layout.channels[c], sampling.columns);
-    for (PlaneSpan& span : spans_) {
-      if (span.end > 0) span.mixed.resize(span.end - span.begin + kPadding);
-    }
     for (size_t c = 0; c < channel_count_; ++c) {
       channels_[c] = plan_columns(layout.channels[c], sampling.columns);
     }
   }
 
   void sample(const Frame& frame, Tap row, uint8_t* out) override {
-    for (size_t p = 0; p < spans_.size(); ++p) {
-      PlaneSpan& span = spans_[p];
-      if (span.mixed.empty()) continue;
-      const Channel bytes{static_cast<int>(p), span.begin, 1, 0, span.shift_y};
-      mix_rows(bytes.row(frame, row.first), bytes.row(frame, row.second()), row.weight,
-               span.end - span.begin, span.mixed.data());
-    }
+    rows_.load(frame, row, mix_rows);
     if (channel_count_ == 1) {
       make_single();
     } else {
@@ -142,18 +121,10 @@ class Avx2Sampler final : public RowSampler {
   }
 
  private:
-  void widen_span(const Channel& channel, const std::vector<Tap>& columns) {
-    PlaneSpan& span = spans_[channel.plane];
-    span.begin = std::min(span.begin, channel.offset + channel.column(columns.front().first));
-    span.end = std::max(span.end, channel.offset + channel.column(columns.back().second()) + 1);
-    span.shift_y = channel.shift_y;
-  }
-
   ChannelColumns plan_columns(const Channel& channel, const std::vector<Tap>& columns) const {
-    const PlaneSpan& span = spans_[channel.plane];
-    ChannelColumns plan{span.mixed.data(), channel.step};
+    ChannelColumns plan{rows_.begin(), channel.step};
     for (const Tap tap : columns) {
-      plan.offsets.push_back(channel.offset + channel.column(tap.first) - span.begin);
+      plan.offsets.push_back(static_cast<int32_t>(rows_.sample(channel, tap.first) - plan.mixed));
       plan.weights.push_back(static_cast<int16_t>(tap.weight_at(channel.shift_x)));
     }
     plan.offsets.resize(count_ + kBlock);
@@ -188,11 +159,11 @@ class Avx2Sampler final : public RowSampler {
     }
   }
 
+  StagedRows rows_;
   YuvToRgb factors_;
   bool yuv_ = false;
   size_t count_, channel_count_;
   std::vector<uint8_t> row_;
-  std::array<PlaneSpan, 3> spans_;
   std::array<ChannelColumns, 3> channels_;
 };
 

@@ -80,6 +80,15 @@ std::array<uint8_t, 256> sampled_levels(const Sampling& sampling) {
   return levels;
 }
 
+std::unique_ptr<RowSampler> make_sampler(const Sampling& sampling, CodePath path) {
+  if (path == CodePath::kBest) {
+    for (const auto make : {make_armv6_sampler, make_neon_sampler, make_avx2_sampler}) {
+      if (auto sampler = make(sampling)) return sampler;
+    }
+  }
+  return make_portable_sampler(sampling);
+}
+
 /// With BT.601's weights, as training tools make grey pictures.
 void rgb_to_luma(const uint8_t* rgb, int count, uint8_t* luma) {
   for (int i = 0; i < count; ++i, rgb += 3) {
@@ -109,10 +118,8 @@ Scaler::Scaler(const FrameFormat& frame, const TensorFormat& tensor, Fit fit, Co
   const bool one_channel = model == ColorModel::kGray || tensor.channels == 1;
   const bool luma_from_rgb = one_channel && model == ColorModel::kRgb;
   const Sampling sampling{frame, make_taps(x), one_channel && !luma_from_rgb};
-  auto sampler = path == CodePath::kBest ? make_avx2_sampler(sampling) : nullptr;
-  if (!sampler) sampler = make_portable_sampler(sampling);
   plan_ = std::make_unique<Plan>(
-      Plan{frame, x, y, make_taps(y), std::move(sampler),
+      Plan{frame, x, y, make_taps(y), make_sampler(sampling, path),
            TensorWriter(tensor, one_channel ? 1 : 3, sampled_levels(sampling)), luma_from_rgb,
            std::vector<uint8_t>(3 * sampling.columns.size())});
 }

@@ -33,6 +33,12 @@ double mean_distance_from_opencv(const TestFrame& source, const TensorFormat& te
   return cv::norm(picture_of(bytes, tensor), expected, cv::NORM_L1) / bytes.size();
 }
 
+void fill_at_random(TestFrame& frame, cv::RNG& random) {
+  for (Bytes& plane : frame.planes()) {
+    if (!plane.empty()) random.fill(plane, cv::RNG::UNIFORM, 0, 256);
+  }
+}
+
 TEST(Scaler, MatchesOpenCvInEveryFormat) {
   for (const cv::Size size : {cv::Size{641, 363}, {300, 300}, {97, 131}}) {
     const cv::Mat scene = make_scene(size.width, size.height);
@@ -73,15 +79,29 @@ TEST(Scaler, BothPathsAgreeAndWriteEveryByte) {
                      {test::all_pixel_formats()[round % 15], 0, 0,
                       static_cast<ColorMatrix>(random.uniform(0, 5)), random.uniform(0, 2) == 1},
                      random.uniform(0, 5));
-    for (Bytes& plane : source.planes()) {
-      if (!plane.empty()) random.fill(plane, cv::RNG::UNIFORM, 0, 256);
-    }
+    fill_at_random(source, random);
     const TensorFormat tensor{random.uniform(1, 70), random.uniform(1, 40), round % 7 ? 3 : 1,
                               round % 11 == 0, round % 13 ? DataType::kUint8 : DataType::kFloat32};
     const auto fit = static_cast<Fit>(random.uniform(0, 4));
     ASSERT_EQ(scaled(source.frame(), tensor, fit, CodePath::kPortable, 0x00),
               scaled(source.frame(), tensor, fit, CodePath::kBest, 0xFF))
         << "round " << round;
+  }
+}
+
+// The tuned samplers change their method with a row's length and with how far it shrinks.
+TEST(Scaler, BothPathsAgreeOnWideFrames) {
+  cv::RNG random(11);
+  for (const int width : {640, 1280, 1282, 2559, 2560, 2561}) {
+    for (const PixelFormat pixels : test::all_pixel_formats()) {
+      TestFrame source(cv::Mat(7, width, CV_8UC3, cv::Scalar()), {pixels});
+      fill_at_random(source, random);
+      for (const int columns : {9, 77, 300, 1801}) {
+        ASSERT_EQ(scaled(source.frame(), {columns, 5}, Fit::kStretch, CodePath::kPortable),
+                  scaled(source.frame(), {columns, 5}))
+            << "format " << static_cast<int>(pixels) << ", " << width << " to " << columns;
+      }
+    }
   }
 }
 

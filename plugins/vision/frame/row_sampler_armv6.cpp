@@ -1,0 +1,269 @@
+// For the Pi Zero, whose only vectors are two 16-bit lanes or four bytes in an ordinary register.
+// With 14 of those, every distance in the inner loop is a constant and every address is planned.
+
+#include "plugins/vision/frame/row_sampler.h"
+
+#if defined(__ARM_FEATURE_SIMD32)
+
+#include <arm_acle.h>
+
+#include <span>
+
+#include "plugins/vision/frame/staged_rows.h"
+
+namespace tpu::vision {
+namespace {
+
+// Holds a YUY2 row of 1280 pixels, and is within the reach of a load's offset.
+constexpr int kPitch = 2560;
+
+uint32_t load_word(const uint8_t* from) {
+  uint32_t word;
+  std::memcpy(&word, from, sizeof word);
+  return word;
+}
+
+// Left to itself, GCC takes two or three instructions for each of these.
+
+uint32_t odd_bytes(uint32_t word) {
+  uint32_t result;
+  asm("uxtb16 %0, %1, ror #8" : "=r"(result) : "r"(word));
+  return result;
+}
+
+uint32_t low_halves(uint32_t low, uint32_t high) {
+  uint32_t result;
+  asm("pkhbt %0, %1, %2, lsl #16" : "=r"(result) : "r"(low), "r"(high));
+  return result;
+}
+
+uint32_t clamped_high_half(uint32_t word) {
+  uint32_t result;
+  asm("usat %0, #8, %1, asr #16" : "=r"(result) : "r"(word));
+  return result;
+}
+
+/// The two lanes mixed, in bits 8 to 15.
+uint32_t weigh(uint32_t pair, uint32_t weights) { return __smlad(pair, weights, 128); }
+
+uint32_t weights_of(uint32_t weight) { return lanes(kFullWeight - weight, weight); }
+
+// Mixes the four bytes of B into A. Whole words are weighed as they are: that sum, less the odd
+// bytes' share, is the even bytes' share.
+#define MIX_WORD(A, B)              \
+  "mla r6, " A                      \
+  ", %[rest], %[halves]\n"          \
+  "uxtb16 " A ", " A                \
+  ", ror #8\n"                      \
+  "mla " A ", " A                   \
+  ", %[rest], %[half]\n"            \
+  "mla r6, " B                      \
+  ", %[weight], r6\n"               \
+  "uxtb16 " B ", " B                \
+  ", ror #8\n"                      \
+  "mla " A ", " B ", %[weight], " A \
+  "\n"                              \
+  "sub r6, r6, " A                  \
+  ", lsl #8\n"                      \
+  "lsr r6, r6, #8\n"                \
+  "sel " A ", " A ", r6\n"
+
+/// Mixes `below` into `row`, both aligned, and runs on to a multiple of 32 bytes. GCC's own code
+/// for this loop is half as long again.
+void mix_rows(uint8_t* row, const uint8_t* below, size_t size, uint32_t weight) {
+  static_assert(StagedRows::kAlignment % 32 == 0);
+  asm volatile(
+      "lsl r6, %[half], #8\n"
+      "uadd8 r6, r6, r6\n"  // these carries make sel take the odd bytes from its first operand
+      "1:\n"
+      ".rept 4\n"
+      "ldm %[row], {r2, r3}\n"
+      "ldm %[below]!, {r4, r5}\n"  //
+      MIX_WORD("r2", "r4") MIX_WORD("r3", "r5")
+      "stm %[row]!, {r2, r3}\n"
+      ".endr\n"
+      "subs %[size], %[size], #32\n"
+      "bgt 1b\n"
+      : [row] "+&r"(row), [below] "+&r"(below), [size] "+&r"(size)
+      : [weight] "r"(weight), [rest] "r"(kFullWeight - weight), [half] "r"(kLaneHalf),
+        [halves] "r"(kLaneHalf | kLaneHalf << 8)
+      : "r2", "r3", "r4", "r5", "r6", "cc", "memory");
+}
+
+/// The same for a weight of one half, which common sizes give to many rows.
+void average_rows(uint8_t* row, const uint8_t* below, size_t size) {
+  using Block = std::array<uint32_t, 4>;
+  for (const uint8_t* end = row + size; row < end; row += sizeof(Block), below += sizeof(Block)) {
+    Block a, b;
+    std::memcpy(&a, __builtin_assume_aligned(row, 8), sizeof a);
+    std::memcpy(&b, __builtin_assume_aligned(below, 8), sizeof b);
+    // a - (a - b) / 2 rounds up, as the general mix does.
+    for (size_t i = 0; i < a.size(); ++i) a[i] = __usub8(a[i], __uhsub8(a[i], b[i]));
+    std::memcpy(__builtin_assume_aligned(row, 8), &a, sizeof a);
+  }
+}
+
+/// A sample mixed with its neighbour, which lies kStep bytes on.
+template <int kStep>
+uint32_t across(const uint8_t* sample, uint32_t weights) {
+  if constexpr (kStep == 0) return *sample;
+  const uint32_t pair = kStep == 2 ? __uxtb16(load_word(sample)) : lanes(sample[0], sample[kStep]);
+  return weigh(pair, weights) >> 8;
+}
+
+/// The same for a step of one, when the lower row is still unmixed in the spare copy.
+uint32_t down_and_across(const uint8_t* sample, uint32_t row_weights, uint32_t weights) {
+  const uint32_t square = low_halves(load_word(sample), load_word(sample - kPitch));
+  const uint32_t left = weigh(__uxtb16(square), row_weights);
+  const uint32_t right = weigh(odd_bytes(square), row_weights);
+  return weigh(odd_bytes(low_halves(left, right)), weights) >> 8;
+}
+
+/// YuvToRgb's terms in signed lanes: green in the low one, and blue or red in the high one.
+struct Tables {
+  explicit Tables(const YuvToRgb& k) {
+    // The chroma terms of green are kept positive, so that their sum carries nothing upwards.
+    constexpr int kBias = 256;
+    for (int i = 0; i < 256; ++i) {
+      const int luma = YuvToRgb::term(i - k.black, k.luma), c = i - 128;
+      y[i] = low_halves(luma - 2 * kBias, luma);
+      u[i] = low_halves(YuvToRgb::term(c, k.green_u) + kBias, YuvToRgb::term(c, k.blue_u));
+      v[i] = low_halves(YuvToRgb::term(c, k.green_v) + kBias, YuvToRgb::term(c, k.red_v));
+    }
+  }
+
+  std::array<uint32_t, 256> y, u, v;
+};
+
+struct Column {
+  const uint8_t* luma;
+  const uint8_t* u;
+  uint32_t weights;
+  uint8_t* rgb;
+};
+
+/// Loads a column and steps on in one instruction, which fills its registers in ascending order.
+/// The compiler is not told that it reads memory: columns never change once they are planned.
+Column take(const Column*& next) {
+  register const uint8_t* luma asm("r4");
+  register const uint8_t* u asm("r5");
+  register uint32_t weights asm("r6");
+  register uint8_t* rgb asm("r7");
+  asm("ldmia %0!, {%1, %2, %3, %4}" : "+r"(next), "=r"(luma), "=r"(u), "=r"(weights), "=r"(rgb));
+  return {luma, u, weights, rgb};
+}
+
+constexpr int kTwoRows = 0;    // as a step of luma: see down_and_across
+constexpr size_t kUnroll = 4;  // columns made at a time
+
+/// kChromaStep is 0 for columns whose two pixels share their chroma. V lies kToV bytes from U.
+template <int kLumaStep, int kChromaStep, int kToV>
+void make_pixels(std::span<const Column> columns, uint32_t row_weights, const uint32_t* y_table,
+                 const uint32_t* u_table, const uint32_t* v_table) {
+  for (const Column *next = columns.data(), *end = next + columns.size(); next != end;) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kUnroll; ++i) {
+      const Column at = take(next);
+      const uint32_t y =
+          y_table[kLumaStep == kTwoRows ? down_and_across(at.luma, row_weights, at.weights)
+                                        : across<kLumaStep>(at.luma, at.weights)];
+      const uint32_t u = u_table[across<kChromaStep>(at.u, at.weights)];
+      const uint32_t v = v_table[across<kChromaStep>(at.u + kToV, at.weights)];
+      const uint32_t green_blue = __usat16(__sadd16(y, u + (v & 0xFFFF)), 8);
+      const uint16_t stored = green_blue | green_blue >> 8;
+      at.rgb[0] = clamped_high_half(__sadd16(y, v));
+      std::memcpy(at.rgb + 1, &stored, sizeof stored);
+    }
+  }
+}
+
+/// Columns that mix two chroma samples are made apart from the rest, so that no loop branches.
+struct Pass {
+  decltype(&make_pixels<1, 0, 1>) make = nullptr;
+  std::vector<Column> columns;
+};
+using Passes = std::array<Pass, 2>;
+
+template <int kLumaStep, int kChromaStep, int kToV>
+Passes passes() {
+  return {{{make_pixels<kLumaStep, 0, kToV>}, {make_pixels<kLumaStep, kChromaStep, kToV>}}};
+}
+
+template <int kLumaStep>
+Passes passes_for(const Layout& layout) {
+  const Channel &u = layout.channels[1], &v = layout.channels[2];
+  if (u.step == 4) return passes<2, 4, 2>();
+  if (u.step == 1) return passes<kLumaStep, 1, kPitch>();
+  return u.offset < v.offset ? passes<kLumaStep, 2, 1>() : passes<kLumaStep, 2, -1>();
+}
+
+class Armv6Sampler final : public RowSampler {
+ public:
+  Armv6Sampler(const Sampling& sampling, StagedRows rows)
+      : rows_(std::move(rows)),
+        tables_(YuvToRgb(sampling.format)),
+        rgb_(3 * sampling.columns.size()) {
+    const Layout& layout = layout_of(sampling.format.pixels);
+    const Channel &luma = layout.channels[0], &u = layout.channels[1];
+    // Mixing whole rows costs about half as much for each source pixel as this for each column.
+    const size_t source_pixels = sampling.columns.back().first - sampling.columns.front().first;
+    two_rows_ = luma.step == 1 && 2 * source_pixels > 3 * sampling.columns.size();
+    passes_ = two_rows_ ? passes_for<kTwoRows>(layout) : passes_for<1>(layout);
+
+    uint8_t* rgb = rgb_.data();
+    for (const Tap tap : sampling.columns) {
+      passes_[tap.weight_at(u.shift_x) != 0].columns.push_back(
+          {rows_.sample(luma, tap.first), rows_.sample(u, tap.first), weights_of(tap.weight), rgb});
+      rgb += 3;
+    }
+    for (Pass& pass : passes_) {
+      while (pass.columns.size() % kUnroll != 0) pass.columns.push_back(pass.columns.back());
+    }
+  }
+
+  void sample(const Frame& frame, Tap row, uint8_t* out) override {
+    rows_.load(frame, row, [this](auto... arguments) { stage(arguments...); });
+    for (const Pass& pass : passes_) {
+      pass.make(pass.columns, weights_of(row.weight), tables_.y.data(), tables_.u.data(),
+                tables_.v.data());
+    }
+    std::memcpy(out, rgb_.data(), rgb_.size());
+  }
+
+ private:
+  void stage(const uint8_t* top, const uint8_t* bottom, uint32_t weight, size_t size,
+             uint8_t* copy) {
+    std::memcpy(copy, top, size);
+    std::memcpy(rows_.spare(), bottom, size);
+    if (two_rows_ && copy == rows_.begin()) return;
+    if (weight == kFullWeight / 2) return average_rows(copy, rows_.spare(), size);
+    mix_rows(copy, rows_.spare(), size, weight);
+  }
+
+  StagedRows rows_;
+  Tables tables_;
+  std::vector<uint8_t> rgb_;
+  bool two_rows_ = false;
+  Passes passes_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSampler> make_armv6_sampler(const Sampling& sampling) {
+  if (sampling.first_channel_only || layout_of(sampling.format.pixels).model != ColorModel::kYuv) {
+    return nullptr;
+  }
+  StagedRows rows(sampling, kPitch);
+  if (rows.pitch() != kPitch) return nullptr;
+  return std::make_unique<Armv6Sampler>(sampling, std::move(rows));
+}
+
+}  // namespace tpu::vision
+
+#else
+
+std::unique_ptr<tpu::vision::RowSampler> tpu::vision::make_armv6_sampler(const Sampling&) {
+  return nullptr;
+}
+
+#endif

@@ -1,0 +1,172 @@
+// For 64-bit ARM. Columns are picked from the staged rows by table look-ups.
+
+#include "plugins/vision/frame/row_sampler.h"
+
+#if defined(__aarch64__)
+
+#include <arm_neon.h>
+
+#include <algorithm>
+
+#include "plugins/vision/frame/staged_rows.h"
+
+namespace tpu::vision {
+namespace {
+
+constexpr size_t kBlock = 8;  // columns made at a time
+constexpr int kWindow = 64;   // bytes that one look-up reaches
+
+uint8x8_t mix(uint8x8_t a, uint8x8_t b, uint8x8_t weight) {
+  return vrshrn_n_u16(vmlal_u8(vmlsl_u8(vshll_n_u8(a, 8), a, weight), b, weight), 8);
+}
+
+void mix_rows(const uint8_t* top, const uint8_t* bottom, uint32_t weight, size_t size,
+              uint8_t* out) {
+  if (size < sizeof(uint8x16_t)) return mix_bytes(top, bottom, weight, size, out);
+  const uint8x16_t share = vdupq_n_u8(weight), rest = vdupq_n_u8(kFullWeight - weight);
+  const auto mix_at = [&](size_t i) {
+    const uint8x16_t a = vld1q_u8(top + i), b = vld1q_u8(bottom + i);
+    const uint16x8_t low =
+        vmlal_u8(vmull_u8(vget_low_u8(a), vget_low_u8(rest)), vget_low_u8(b), vget_low_u8(share));
+    const uint16x8_t high = vmlal_high_u8(vmull_high_u8(a, rest), b, share);
+    vst1q_u8(out + i, vrshrn_high_n_u16(vrshrn_n_u16(low, 8), high, 8));
+  };
+  const size_t last = size - sizeof(uint8x16_t);
+  for (size_t i = 0; i < last; i += sizeof(uint8x16_t)) mix_at(i);
+  mix_at(last);
+}
+
+/// One channel's part of a block of columns.
+struct Block {
+  std::array<uint8_t, 2 * kBlock> picks;  // from `source`: the left samples, then the right ones
+  std::array<uint8_t, kBlock> weights;
+  const uint8_t* source;
+};
+
+template <int kWindows>
+uint8x8_t sample_block(const Block& block) {
+  uint8x16_t picks = vld1q_u8(block.picks.data());
+  uint8x16_t both = vqtbl4q_u8(vld1q_u8_x4(block.source), picks);
+  for (int window = 1; window < kWindows; ++window) {
+    picks = vsubq_u8(picks, vdupq_n_u8(kWindow));
+    both = vqtbx4q_u8(both, vld1q_u8_x4(block.source + window * kWindow), picks);
+  }
+  return mix(vget_low_u8(both), vget_high_u8(both), vld1_u8(block.weights.data()));
+}
+
+int16x8_t term(uint8x8_t value, int16_t zero, int16_t factor) {
+  const int16x8_t scaled = vreinterpretq_s16_u16(vshll_n_u8(value, 2));
+  return vqrdmulhq_n_s16(vsubq_s16(scaled, vdupq_n_s16(static_cast<int16_t>(4 * zero))), factor);
+}
+
+uint8x8x3_t to_rgb(uint8x8_t y, uint8x8_t u, uint8x8_t v, const YuvToRgb& k) {
+  const int16x8_t luma = term(y, k.black, k.luma);
+  const int16x8_t green = vaddq_s16(term(u, 128, k.green_u), term(v, 128, k.green_v));
+  return {{vqmovun_s16(vaddq_s16(luma, term(v, 128, k.red_v))), vqmovun_s16(vaddq_s16(luma, green)),
+           vqmovun_s16(vaddq_s16(luma, term(u, 128, k.blue_u)))}};
+}
+
+/// The furthest that a block of columns reaches from its first sample, in bytes.
+int widest_reach(const Sampling& sampling) {
+  const std::vector<Tap>& columns = sampling.columns;
+  int reach = 0;
+  for (size_t c = 0; c < sampling.channel_count(); ++c) {
+    const Channel& channel = layout_of(sampling.format.pixels).channels[c];
+    for (size_t i = 0; i < columns.size(); ++i) {
+      reach = std::max(reach, channel.column(columns[i].second()) -
+                                  channel.column(columns[i - i % kBlock].first));
+    }
+  }
+  return reach;
+}
+
+template <int kWindows>
+class NeonSampler final : public RowSampler {
+  static_assert(kWindows * kWindow <= StagedRows::kPadding);
+
+ public:
+  explicit NeonSampler(const Sampling& sampling)
+      : rows_(sampling),
+        factors_(sampling.format),
+        layout_(layout_of(sampling.format.pixels)),
+        single_(sampling.first_channel_only),
+        size_(sampling.columns.size() * sampling.channel_count()),
+        row_(size_ + 3 * kBlock) {
+    for (size_t first = 0; first < sampling.columns.size(); first += kBlock) {
+      for (size_t c = 0; c < sampling.channel_count(); ++c) {
+        blocks_.push_back(plan_block(layout_.channels[c], sampling.columns, first));
+      }
+    }
+  }
+
+  void sample(const Frame& frame, Tap row, uint8_t* out) override {
+    rows_.load(frame, row, mix_rows);
+    if (single_) {
+      make_single();
+    } else if (layout_.model == ColorModel::kYuv) {
+      make_rgb(
+          [k = factors_](uint8x8_t y, uint8x8_t u, uint8x8_t v) { return to_rgb(y, u, v, k); });
+    } else {
+      make_rgb([](uint8x8_t g, uint8x8_t b, uint8x8_t r) { return uint8x8x3_t{{r, g, b}}; });
+    }
+    std::memcpy(out, row_.data(), size_);
+  }
+
+ private:
+  Block plan_block(const Channel& channel, const std::vector<Tap>& columns, size_t first) const {
+    Block block{.source = rows_.sample(channel, columns[first].first)};
+    for (size_t i = 0; i < kBlock && first + i < columns.size(); ++i) {
+      const Tap tap = columns[first + i];
+      block.picks[i] = rows_.sample(channel, tap.first) - block.source;
+      block.picks[kBlock + i] = rows_.sample(channel, tap.second()) - block.source;
+      block.weights[i] = tap.weight;
+    }
+    return block;
+  }
+
+  void make_single() {
+    uint8_t* out = row_.data();
+    for (const Block& block : blocks_) {
+      vst1_u8(out, sample_block<kWindows>(block));
+      out += kBlock;
+    }
+  }
+
+  template <class Convert>
+  void make_rgb(const Convert& convert) {
+    uint8_t* out = row_.data();
+    for (const Block *at = blocks_.data(), *end = at + blocks_.size(); at != end; at += 3) {
+      vst3_u8(out, convert(sample_block<kWindows>(at[0]), sample_block<kWindows>(at[1]),
+                           sample_block<kWindows>(at[2])));
+      out += 3 * kBlock;
+    }
+  }
+
+  StagedRows rows_;
+  YuvToRgb factors_;
+  Layout layout_;
+  bool single_;
+  size_t size_;
+  std::vector<uint8_t> row_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSampler> make_neon_sampler(const Sampling& sampling) {
+  const int reach = widest_reach(sampling);
+  if (reach < kWindow) return std::make_unique<NeonSampler<1>>(sampling);
+  if (reach < 2 * kWindow) return std::make_unique<NeonSampler<2>>(sampling);
+  if (reach < 4 * kWindow) return std::make_unique<NeonSampler<4>>(sampling);
+  return nullptr;
+}
+
+}  // namespace tpu::vision
+
+#else
+
+std::unique_ptr<tpu::vision::RowSampler> tpu::vision::make_neon_sampler(const Sampling&) {
+  return nullptr;
+}
+
+#endif
