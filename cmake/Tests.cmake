@@ -18,6 +18,12 @@ set(TPUINFER_TEST_ENVIRONMENT
   LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/lsan.supp:print_suppressions=0
   TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/tsan.supp:halt_on_error=1)
 
+# A cross build runs the tests of the driver and the plugins under QEMU. They get the label
+# "emulated", and this target builds them.
+if(CMAKE_CROSSCOMPILING)
+  add_custom_target(emulated_tests)
+endif()
+
 function(tpuinfer_test_properties name labels)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${TPUINFER_TEST_ENVIRONMENT}" LABELS "${labels}" SKIP_RETURN_CODE 77)
@@ -40,6 +46,11 @@ function(tpuinfer_gtest name)
     set(filter --gtest_filter=-${ARG_HEAVY})
   endif()
   add_test(NAME ${name} COMMAND ${name} ${filter})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  if(CMAKE_CROSSCOMPILING AND folder MATCHES "^(driver|plugins)" AND NOT heavy IN_LIST ARG_LABELS)
+    list(APPEND ARG_LABELS emulated)
+    add_dependencies(emulated_tests ${name})
+  endif()
   tpuinfer_test_properties(${name} "${ARG_LABELS}")
 endfunction()
 
@@ -48,4 +59,5 @@ function(tpuinfer_pytest name file)
   cmake_parse_arguments(ARG "" "" "LABELS" ${ARGN})
   add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file} -v)
   tpuinfer_test_properties(${name} "${ARG_LABELS}")
+  set_tests_properties(${name} PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING})
 endfunction()

@@ -17,6 +17,9 @@ RUN_PACKAGES=(
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg)
+# With the compiler for the target, these make a cross build and run it.
+# shellcheck disable=SC2034
+CROSS_PACKAGES=(cmake ninja-build pkgconf flatbuffers-compiler python3 mmdebstrap qemu-user)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-format clang-tidy-22 shellcheck flake8 mypy)
 
