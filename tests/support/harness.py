@@ -20,12 +20,12 @@ def needs_corpus(test):
 
 
 @functools.cache
-def stand_in_library():
+def stand_in_library() -> str:
     command = [sys.executable, WIRECHECK / "check.py", "--library"]
     return subprocess.check_output(command, text=True).strip()
 
 
-def stand_in(*cases, **settings):
+def stand_in(*cases: str, **settings: object) -> dict[str, str]:
     """The environment for a program on the stand-in: stand_in("testconv1", reply="photo")."""
     environment = dict(os.environ, LD_PRELOAD=stand_in_library())
     environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
