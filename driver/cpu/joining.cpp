@@ -68,8 +68,8 @@ void check_parts(const Node& node, const std::vector<const Operand*>& parts, con
 }
 
 Step split(const Node& node, const Operand& whole, size_t axis) {
-  std::vector<const Operand*> parts;
-  for (size_t i = 0; i < node.op().outputs.size(); ++i) parts.push_back(&node.output(i));
+  std::vector<const Operand*> parts(node.op().outputs.size());
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = &node.output(i);
   check_parts(node, parts, whole, axis, node.code() == OpCode::kUnpack);
   const size_t rows = whole.count(0, axis), pitch = whole.bytes() / rows;
   std::vector<Band> bands;

@@ -28,30 +28,33 @@ bool Node::has_input(size_t position) const {
   return position < op_.inputs.size() && op_.inputs[position] != kNoTensor;
 }
 
-const Operand& Node::any_input(size_t position) const {
+int Node::input_index(size_t position) const {
   if (!has_input(position)) refuse(ErrorCode::kBadModel, concat("input ", position, " is missing"));
-  return operands_[op_.inputs[position]];
+  return op_.inputs[position];
 }
 
-const Operand& Node::filled(const Operand& operand) const {
-  if (operand.elements() == 0) unsupported(operand, "is empty");
-  return operand;
+const Operand& Node::filled(int index) const {
+  if (operands_[index].elements() == 0) unsupported(operands_[index], "is empty");
+  return operands_[index];
 }
 
-const Operand& Node::uniform(const Operand& operand) const {
+const Operand& Node::uniform(int index) const {
+  const Operand& operand = filled(index);
   if (operand.quantization.scales.size() > 1)
     unsupported(operand, "has a scale for each channel, which only weights may have");
   return operand;
 }
 
-const Operand& Node::weights(size_t position) const { return filled(any_input(position)); }
+const Operand& Node::any_input(size_t position) const { return operands_[input_index(position)]; }
 
-const Operand& Node::input(size_t position) const { return uniform(weights(position)); }
+const Operand& Node::weights(size_t position) const { return filled(input_index(position)); }
+
+const Operand& Node::input(size_t position) const { return uniform(input_index(position)); }
 
 const Operand& Node::output(size_t position) const {
   if (position >= op_.outputs.size())
     refuse(ErrorCode::kBadModel, concat("output ", position, " is missing"));
-  return uniform(filled(operands_[op_.outputs[position]]));
+  return uniform(op_.outputs[position]);
 }
 
 Extents Node::integers(size_t position) const {

@@ -102,8 +102,9 @@ class Node {
 
  private:
   std::string title() const;
-  const Operand& filled(const Operand& operand) const;
-  const Operand& uniform(const Operand& operand) const;
+  int input_index(size_t position) const;
+  const Operand& filled(int index) const;
+  const Operand& uniform(int index) const;
 
   const Operator& op_;
   std::span<const Operand> operands_;

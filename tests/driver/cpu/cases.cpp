@@ -127,15 +127,16 @@ std::vector<Numbers> Net::run(const std::vector<int>& results, Kernels kernels) 
   const std::vector<Bytes> outputs = run_once();
   EXPECT_TRUE(run_once() == outputs);
   for (const int index : executor.inputs()) EXPECT_TRUE(content(index) == inputs_.at(index));
-  std::vector<Numbers> numbers;
+  std::vector<Numbers> numbers(results.size());
   for (size_t i = 0; i < results.size(); ++i)
-    numbers.push_back(numbers_of(graph.tensors[results[i]].type, outputs[i]));
+    numbers[i] = numbers_of(graph.tensors[results[i]].type, outputs[i]);
   return numbers;
 }
 
 Net Case::net(std::vector<int>& results) const {
   Net net;
   std::vector<int> operands;
+  operands.reserve(inputs.size());
   for (const Value& input : inputs) operands.push_back(net.add(input));
   for (const Value& output : outputs) results.push_back(net.declare(output));
   Operator& op = net.builder.add_operator(code, operands, results, options);

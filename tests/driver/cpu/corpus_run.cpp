@@ -33,6 +33,7 @@ std::vector<Bytes> run_host(const Reference& reference, bool compiled, Kernels k
   }
   executor.run();
   std::vector<Bytes> outputs;
+  outputs.reserve(graph.outputs.size());
   for (const int output : graph.outputs)
     outputs.emplace_back(executor.tensor(output).begin(), executor.tensor(output).end());
   return outputs;

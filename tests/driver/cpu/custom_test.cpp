@@ -102,6 +102,7 @@ TEST(Detection, ReadsThroughDequantize) {
   const int scores = net.apply(OpCode::kDequantize, {bytes}, f32({1, 4, 3}));
   const std::vector<int> inputs = {net.add(sample.inputs[0]), scores, net.add(sample.inputs[2])};
   std::vector<int> outputs;
+  outputs.reserve(sample.outputs.size());
   for (const Value& output : sample.outputs) outputs.push_back(net.declare(output));
   Operator& op = net.builder.add_operator(OpCode::kCustom, inputs, outputs);
   op.custom_code = sample.custom_code;

@@ -118,7 +118,8 @@ TEST(Binary, Broadcasts) {
           {i8({1, 1, 2, 2}, {-2, -4, 8, -2})}});
   // Rows long enough to be taken one at a time, with each side standing still in turn.
   Numbers sums;
-  for (int i = 0; i < 3 * 2 * 40; ++i) sums.push_back(i / 80 * 2 + i / 40 % 2 + i % 40);
+  for (const double row : counting(6))
+    for (const double place : counting(40)) sums.push_back(row + place);
   for (const bool fixed : {false, true}) {
     Value column = u8({3, 2, 1}, counting(6));
     column.constant = fixed;
