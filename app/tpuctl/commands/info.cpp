@@ -1,16 +1,31 @@
 #include <algorithm>
+#include <map>
 
 #include "app/tpuctl/cli/json.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/commands/commands.h"
-#include "app/tpuctl/inference/host_work.h"
+#include "app/tpuctl/inference/host_part.h"
 #include "app/tpuctl/inference/model_flags.h"
+#include "plugins/vision/decode/host_load.h"
 
 namespace tpu::ctl {
 namespace {
 
 /// What bulk transfers reach in practice, in bytes a second.
 constexpr double kUsb2Rate = 35e6, kUsb3Rate = 350e6;
+
+struct HostWork {
+  explicit HostWork(const Graph& graph) : multiplications(vision::host_multiplications(graph)) {
+    for (const int index : host_part(graph).operators) {
+      ++operators;
+      ++by_name[graph.operators[index].name()];
+    }
+  }
+
+  int operators = 0;
+  std::map<std::string, int> by_name;
+  double multiplications;
+};
 
 struct Facts {
   const Model& model;
@@ -72,7 +87,7 @@ void print_json(const Facts& facts) {
        {"labels", facts.meaning.labels},
        {"chip_operators", facts.chip_operators()},
        {"host_operators", Json::object({facts.host.by_name.begin(), facts.host.by_name.end()})},
-       {"host_operations", Json::verbatim(fixed(facts.host.operations, 0))},
+       {"host_multiplications", Json::verbatim(fixed(facts.host.multiplications, 0))},
        {"cached_bytes", facts.traffic.cached_bytes},
        {"streamed_bytes", facts.traffic.streamed_bytes},
        {"usb_bytes_per_inference", facts.traffic.bytes_per_inference()},
@@ -100,8 +115,9 @@ std::string describe_host(const HostWork& host) {
   for (const auto& [name, count] : host.by_name) {
     names.push_back(count == 1 ? name : concat(name, " x", count));
   }
-  return concat(join(names, ", "), "; about ", fixed(host.operations / 1e6, 1),
-                " million operations");
+  if (host.multiplications < 1e5) return join(names, ", ");
+  return concat(join(names, ", "), "; ", fixed(host.multiplications / 1e6, 1),
+                " million multiplications");
 }
 
 void add_traffic(Table& rows, const Facts& facts) {
@@ -156,7 +172,7 @@ class Info final : public Command {
     const Model& model = *found.model;
     const vision::Analyzer analyzer(model, model_.analyzer_options(found.labels_file));
     (json_ ? print_json : print_text)(
-        {model, analyzer.interpretation(), host_work(model.graph()), model.chip_traffic()});
+        {model, analyzer.interpretation(), HostWork(model.graph()), model.chip_traffic()});
     check_host_operators(model.graph());
     return 0;
   }

@@ -7,7 +7,7 @@
 
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/doctor/checks.h"
-#include "app/tpuctl/inference/host_work.h"
+#include "app/tpuctl/inference/host_part.h"
 #include "models/store/firmware.h"
 #include "models/store/installed.h"
 

@@ -34,16 +34,19 @@ double multiplications(const Graph& graph, const Operator& op) {
 
 }  // namespace
 
+double host_multiplications(const Graph& graph) {
+  double total = 0;
+  for (const Operator& op : graph.operators) total += multiplications(graph, op);
+  return total;
+}
+
 std::optional<std::string> host_load_warning(const Model& model) {
   if (!model.compiled()) return std::nullopt;
-  double total = 0;
-  int layers = 0;
-  for (const Operator& op : model.graph().operators) {
-    const double count = multiplications(model.graph(), op);
-    total += count;
-    layers += count > 0;
-  }
+  const Graph& graph = model.graph();
+  const double total = host_multiplications(graph);
   if (total < kManyMultiplications) return std::nullopt;
+  int layers = 0;
+  for (const Operator& op : graph.operators) layers += multiplications(graph, op) > 0;
   return concat("much of this model runs on the host: the compiler left it ", layers,
                 layers == 1 ? " layer" : " layers", " with ", static_cast<uint64_t>(total / 1e6),
                 " million multiplications an inference, so the CPU will limit the frame rate; ",

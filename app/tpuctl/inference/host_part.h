@@ -1,21 +1,10 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <vector>
 
 #include "tpuinfer/graph.h"
 
 namespace tpu::ctl {
-
-/// What a graph leaves to the host.
-struct HostWork {
-  int operators = 0;
-  std::map<std::string, int> by_name;
-  /// Multiplications in convolutions and matrix products, and one for each element of the rest.
-  double operations = 0;
-};
-
-HostWork host_work(const Graph& graph);
 
 /// The host's operators, and those of their tensors that the graph gives out or the chip takes.
 struct HostPart {
