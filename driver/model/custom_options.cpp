@@ -102,8 +102,8 @@ Bytes write_custom_options(const Operator& op) {
     if (op.package) {
       builder.Int(kVersionKey, 0);
       builder.Key(kPackageKey);
-      builder.String(reinterpret_cast<const char*>(op.package->bytes.data()),
-                     op.package->bytes.size());
+      // The builder also copies the terminator that it expects after a string.
+      builder.String(std::string(op.package->bytes.begin(), op.package->bytes.end()));
     }
     for (const auto& [key, value] : op.custom_options) {
       if (value == std::floor(value) && std::abs(value) < INT32_MAX)
