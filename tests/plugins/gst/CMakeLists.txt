@@ -6,6 +6,9 @@ tpuinfer_gtest(gst_elements_test
   SOURCES rig.cpp infer_test.cpp infer_stream_test.cpp track_test.cpp overlay_test.cpp filter_test.cpp
     demo_source_test.cpp
   LINK PkgConfig::GST_CHECK LABELS threads)
+target_compile_definitions(gst_elements_test PRIVATE
+  TPUINFER_PLUGIN_FILE="$<TARGET_FILE:gsttpuinfer>"
+  TPUINFER_OWN_REGISTRY="${CMAKE_CURRENT_BINARY_DIR}/registry.bin")
 add_dependencies(gst_elements_test gsttpuinfer)
 
 tpuinfer_pytest(gst_launch_test launch_test.py)

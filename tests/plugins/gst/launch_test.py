@@ -52,7 +52,7 @@ class LaunchTest(unittest.TestCase):
         if sanitizer_runtime():
             preloaded = [*sanitizer_runtime(), environment.get("LD_PRELOAD", "")]
             environment.update(LD_PRELOAD=" ".join(preloaded), ASAN_OPTIONS="detect_leaks=0",
-                               GST_REGISTRY=str(self.folder.parent / self.folder.name / "registry"))
+                               GST_REGISTRY=str(BIN.parent / "preloaded-registry.bin"))
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, timeout=120,
                               stderr=subprocess.STDOUT, text=True, errors="replace")
         if status == 0:

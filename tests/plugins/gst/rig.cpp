@@ -13,7 +13,13 @@ namespace {
 
 class GStreamer : public ::testing::Environment {
   void SetUp() override {
+    // GStreamer's scanner cannot load a plugin that was built with a sanitizer, so ours is kept
+    // from it, and from the registry that other tests share.
+    g_unsetenv("GST_PLUGIN_PATH");
+    g_setenv("GST_REGISTRY", TPUINFER_OWN_REGISTRY, TRUE);
     gst_init(nullptr, nullptr);
+    g_autoptr(GstPlugin) plugin = gst_plugin_load_file(TPUINFER_PLUGIN_FILE, nullptr);
+    ASSERT_NE(plugin, nullptr) << "cannot load " TPUINFER_PLUGIN_FILE;
     g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
   }
 };
