@@ -1,10 +1,13 @@
-// The engine's arithmetic of time, on a made-up clock.
+// The engine without GStreamer: its arithmetic of time, on a made-up clock, and its threads.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <deque>
 
-#include "plugins/gst/engine/pacer.h"
+#include "plugins/gst/engine/engine.h"
+#include "tests/support/scratch_folder.h"
+#include "tests/support/tiny_models.h"
+#include "tpuinfer/file.h"
 
 namespace tpu::gst {
 namespace {
@@ -81,6 +84,46 @@ TEST(RateMeter, FollowsTheRateAndFallsWhenEventsStop) {
   EXPECT_LT(meter.per_second(now + 3s), 0.5);
   for (int i = 0; i < 3; ++i) meter.add(now += 4s);
   EXPECT_NEAR(meter.per_second(now + 1s), 0.25, 0.01);
+}
+
+TEST(Engine, LiveResultsBelongToTheirFramesWhateverOtherThreadsDo) {
+  const test::ScratchFolder folder;
+  write_file(folder / "model.tflite", test::tiny_classifier());
+  std::atomic<uint64_t> reported = 0;
+  EngineOptions options{
+      .request = {.model = folder / "model.tflite"}, .on_report = [&](const Report& report) {
+        EXPECT_EQ(report.result.sequence, ++reported);
+        EXPECT_EQ(report.result.classes.at(0).class_id, *report.result.pts_ns % 3);
+      }};
+  options.request.session.backend = Backend::kSim;
+  Engine engine(options, {});
+  engine.go_live();
+  const std::jthread onlooker([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms))
+      EXPECT_EQ(engine.stats().device.faults, 0U);
+  });
+
+  const Time deadline = Clock::now() + 60s;
+  int64_t first_since_flush = 0;
+  for (int64_t number = 0; reported < 60 && Clock::now() < deadline; ++number) {
+    if (number % 17 == 0) {
+      engine.interrupt();
+      engine.reset();
+      engine.tune({.decode = {.top_k = 1 + static_cast<int>(number % 2)}});
+      first_since_flush = number;
+    }
+    Bytes pixels(8 * 8 * 3);
+    for (size_t i = number % 3; i < pixels.size(); i += 3) pixels[i] = 255;
+    const vision::Frame frame{{vision::PixelFormat::kRgb, 8, 8}, {pixels.data()}, {8 * 3}};
+    engine.set_format(frame.format);
+    if (engine.frame_arrived()) engine.submit(frame, number);
+    const ReportPtr carried = engine.current();
+    EXPECT_TRUE(!carried || carried->result.pts_ns >= first_since_flush);
+    std::this_thread::sleep_for(200us);
+  }
+  engine.drain();
+  EXPECT_GE(reported, 60U);
+  EXPECT_EQ(reported, engine.stats().prepared);
 }
 
 }  // namespace
