@@ -37,7 +37,9 @@ def sanitizer_runtime():
     """What a program that was built without the sanitizer must preload to use our plugin."""
     plugin = BIN.parent / "lib/gstreamer-1.0/libgsttpuinfer.so"
     libraries = subprocess.check_output(["ldd", plugin], text=True).split()
-    return [name for name in libraries if name.startswith("/") and "/libasan" in name]
+    sanitizer = [name for name in libraries if "/libasan" in name]
+    # It looks for the C++ runtime as it starts, to catch exceptions.
+    return sanitizer and sanitizer + [name for name in libraries if "/libstdc++" in name]
 
 
 class LaunchTest(unittest.TestCase):
