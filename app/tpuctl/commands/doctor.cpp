@@ -17,6 +17,7 @@ std::string word_for(Verdict verdict) {
 void print_json(const Findings& findings, long problems) {
   const auto optional = [](const std::string& text) { return text.empty() ? Json() : text; };
   std::vector<Json> checks;
+  checks.reserve(findings.size());
   for (const Finding& finding : findings) {
     checks.push_back(Json::object({{"check", finding.check},
                                    {"status", word_for(finding.verdict)},

@@ -112,6 +112,7 @@ void add_tensors(Table& rows, std::string_view heading, const Graph& graph,
 std::string describe_host(const HostWork& host) {
   if (host.operators == 0) return "nothing";
   std::vector<std::string> names;
+  names.reserve(host.by_name.size());
   for (const auto& [name, count] : host.by_name) {
     names.push_back(count == 1 ? name : concat(name, " x", count));
   }

@@ -29,6 +29,7 @@ Input Runner::input_from_files(const std::vector<std::string>& paths) const {
   Input input = zero_input();
   if (paths.size() != input.tensors.size()) {
     std::vector<std::string> wanted;
+    wanted.reserve(graph().inputs.size());
     for (const int index : graph().inputs) wanted.push_back(describe(graph().tensors[index]));
     fail(ErrorCode::kInvalidArgument, "the model needs ", wanted.size(), " --tensor, not ",
          paths.size(), ": give one for each of ", join(wanted, ", "));
