@@ -21,7 +21,7 @@ TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpe
 # shellcheck disable=SC2034
 CROSS_PACKAGES=(cmake ninja-build pkgconf flatbuffers-compiler python3 mmdebstrap qemu-user)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(git clang-format clang-tidy-22 shellcheck flake8 mypy)
+LINT_PACKAGES=(git clang-format clang-tidy-22 shellcheck flake8 mypy python3-torch)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
