@@ -1,5 +1,6 @@
 #include "models/store/open_model.h"
 
+#include "models/store/builtin.h"
 #include "models/store/firmware.h"
 #include "models/store/installed.h"
 #include "tpuinfer/libusb_bus.h"
@@ -57,19 +58,23 @@ FoundModel find_default(Backend backend) try {
   return find_in_catalogue(look_up(kDefaultDetectorEntry), backend);
 } catch (const Error& error) {
   if (error.code() != ErrorCode::kNotFound) throw;
-  fail(ErrorCode::kNotFound, "no model was named, and the default detector ", error.what(),
-       ", or name a model file");
+  const std::string reason = concat("no model was named, and the default detector ", error.what());
+  // The built-in model is not compiled, so it cannot serve one who insists on a Coral.
+  if (backend == Backend::kUsb) fail(ErrorCode::kNotFound, reason, ", or name a model file");
+  return {.model = builtin_model(), .why_builtin = reason};
 }
 
 FoundModel find_named(const std::string& name, Backend backend) {
   std::error_code ignored;
   const fs::file_status status = fs::status(name, ignored);
   if (!fs::exists(status) || fs::is_directory(status)) {
+    if (name == kBuiltinName) return {builtin_model()};
     if (const Match match = look_up(name); match.entry) return find_in_catalogue(match, backend);
   }
   if (!fs::exists(status) && name.find_first_of("/.") == std::string::npos) {
     fail(ErrorCode::kNotFound, "the model '", name,
-         "' is neither a file nor in the catalogue, which has ", catalogue_names());
+         "' is neither a file nor in the catalogue, which has ", catalogue_names(),
+         "; the built-in model is '", kBuiltinName, "'");
   }
   ModelPtr model = Model::load(name);
   return {model, labels_by_content(*model)};
@@ -105,7 +110,13 @@ OpenModel open_model(const ModelRequest& request) {
       request.model.empty() && options.backend == Backend::kAuto && options.bus->list().empty();
   if (on_twin) options.backend = Backend::kCpu;
   const FoundModel found = find_model(settled);
-  if (on_twin) {
+  if (!found.why_builtin.empty()) {
+    if (options.backend == Backend::kAuto) options.backend = Backend::kCpu;
+    options.on_warning(
+        concat("using the built-in model", options.backend == Backend::kCpu ? " on the CPU" : "",
+               ", which knows only the flight that tpudemosrc renders: ", found.why_builtin,
+               " to find the 80 everyday objects of COCO"));
+  } else if (on_twin) {
     options.on_warning(
         "no Coral is plugged in, so the default detector runs on the CPU, which is much slower; "
         "backend=usb insists on a Coral");

@@ -11,7 +11,7 @@
 namespace tpu::store {
 
 struct ModelRequest {
-  /// A path or a catalogue name. Empty: the installed default detector.
+  /// A path, a catalogue name or "builtin". Empty: the installed default detector, else that.
   std::string model;
   std::vector<std::string> segments;  // the further files of a split model
   std::filesystem::path firmware;     // empty: the installed image, checked by hash
@@ -23,6 +23,7 @@ struct FoundModel {
   ModelPtr model;
   std::filesystem::path labels_file;  // the catalogue's for this model, if it has any
   ModelPtr plain_twin;                // of a catalogue model, when the backend is kSim
+  std::string why_builtin;  // set if the built-in model stands in for the default detector
 };
 
 struct OpenModel {
@@ -34,7 +35,7 @@ struct OpenModel {
 FoundModel find_model(const ModelRequest& request);
 
 /// With no model named, backend auto and no Coral present, it takes the default detector's plain
-/// twin, with a warning. Throws Error.
+/// twin, with a warning. It also warns when the built-in model stands in. Throws Error.
 OpenModel open_model(const ModelRequest& request);
 
 }  // namespace tpu::store

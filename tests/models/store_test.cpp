@@ -102,12 +102,24 @@ TEST_F(Store, SaysWhatToRun) {
   const auto finding = [&](const std::string& name) {
     return [=, this] { find_model(request(name)); };
   };
-  EXPECT_TRUE(fails_with(finding(""), ErrorCode::kNotFound, {"no model", "tpuctl fetch"}));
+  EXPECT_TRUE(fails_with([&] { find_model(request("", Backend::kUsb)); }, ErrorCode::kNotFound,
+                         {"no model", "tpuctl fetch"}));
   EXPECT_TRUE(fails_with(finding("posenet"), ErrorCode::kNotFound, {"tpuctl fetch posenet"}));
   EXPECT_TRUE(fails_with(finding("yolo"), ErrorCode::kNotFound, {"'yolo'", "ssd-mobilenet-v2"}));
   EXPECT_TRUE(fails_with(finding("firmware"), ErrorCode::kInvalidArgument, {"not a model"}));
   write_file(store_ / (kSsd + "_edgetpu.tflite"), test::tiny_detector());
   EXPECT_TRUE(fails_with(finding(""), ErrorCode::kBadModel, {"SHA-256", "tpuctl fetch"}));
+}
+
+TEST_F(Store, TheBuiltinModelStandsInWithOneWarning) {
+  EXPECT_EQ(open_model(request("builtin", Backend::kSim)).session->backend(), Backend::kSim);
+  EXPECT_EQ(warnings_.size(), 0U);
+  const OpenModel open = open_model(request(""));
+  EXPECT_EQ(open.session->model().name(), "builtin");
+  EXPECT_EQ(open.session->backend(), Backend::kCpu);
+  ASSERT_EQ(warnings_.size(), 1U);
+  for (const char* words : {"built-in model on the CPU", "tpuctl fetch", "COCO"})
+    EXPECT_NE(warnings_[0].find(words), std::string::npos) << warnings_[0];
 }
 
 TEST_F(Store, OpensAFileWithNothingInstalled) {

@@ -124,7 +124,12 @@ Finding check_firmware(const fs::path& file) try {
 }
 
 Finding check_model(const store::ModelRequest& request) try {
-  const ModelPtr model = store::find_model(request).model;
+  const store::FoundModel found = store::find_model(request);
+  if (!found.why_builtin.empty()) {
+    return {"model", Verdict::kProblem, "there is only the built-in model, for the demo flight",
+            found.why_builtin};
+  }
+  const ModelPtr& model = found.model;
   check_host_operators(model->graph());
   if (model->compiled()) return {"model", Verdict::kOk, model->name()};
   return {"model", Verdict::kNote, model->name() + " is not compiled, so it runs on the CPU",

@@ -29,7 +29,7 @@ void declare_coral(Flags& flags, store::ModelRequest& request) {
 
 void ModelFlags::declare_model(Flags& flags) {
   flags.group("Model");
-  flags.text("MODEL,--model", "", request_.model, "A .tflite file, or a name from the catalogue");
+  flags.text("MODEL,--model", "", request_.model, "A .tflite file, a catalogue name, or builtin");
   flags.require("MODEL");
   flags.list("--segments", "FILE", request_.segments,
              "A further file of a split model; repeat it, in order");

@@ -110,7 +110,7 @@ void set_text(GstStructure* fields, const char* name, std::string_view text) {
 std::vector<GParamSpec*> infer_properties() {
   std::vector<GParamSpec*> all = model_properties(
       "The path of a .tflite file, plain or compiled for the Edge TPU, or a name from 'tpuctl "
-      "fetch'. Unset: the installed default detector");
+      "fetch'. Unset: the installed default detector, or else 'builtin'");
   for (const auto& group : {interpretation_properties(), tuning_properties(), stream_properties()})
     all.insert(all.end(), group.begin(), group.end());
   return all;

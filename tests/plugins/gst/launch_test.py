@@ -104,6 +104,19 @@ class WithoutCorpus(LaunchTest):
         self.assertEqual([(line["backend"], line["pts_ns"]) for line in self.results()],
                          [("cpu", 0), ("cpu", 33333333), ("cpu", 66666666)])
 
+    def test_with_nothing_fetched_the_builtin_model_stands_in(self):
+        printed = self.launch(frames(3), ["tpuinfer", self.results_file], ["fakesink"],
+                              environment=dict(os.environ, TPUINFER_STORE=str(self.folder)))
+        self.assertEqual(printed.count("WARNING:"), 1, printed)
+        self.assertRegex(printed, "built-in model.*tpuctl fetch")
+        self.assertEqual(len(self.results()), 3)
+
+    def test_the_builtin_model_names_what_the_demo_flight_passes(self):
+        self.launch(["tpudemosrc", "num-buffers=12"], ["video/x-raw,framerate=1/1"],
+                    ["tpuinfer", "model=builtin", "backend=sim", self.results_file], ["fakesink"])
+        labels = {found["label"] for line in self.results() for found in line["objects"]}
+        self.assertEqual(labels, {"gate", "pad", "cone"})
+
     def test_the_manual_names_every_property(self):
         manual = (Path(__file__).parents[3] / "docs/elements.md").read_text()
         for element in ("tpuinfer", "tputrack", "tpuoverlay", "tpufilter"):
