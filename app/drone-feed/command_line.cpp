@@ -17,7 +17,7 @@ struct Flag {
 
 constexpr Flag kOptions[] = {
     {"--source", "source.location", "SOURCE",
-     "camera (default), /dev/videoN, a URL, or a file, which loops"},
+     "camera (default), /dev/videoN, a URL, a file, which loops, or demo, a rendered flight"},
     {"--model", "inference.model", "MODEL",
      "A .tflite file or a catalogue name (default: the installed detector)"},
     {"--backend", "inference.backend", "BACKEND",

@@ -82,7 +82,7 @@ void check_sensor_mode(Text text) {
 }
 
 void check_source(Text text) {
-  if (text.empty()) refuse("it is empty: give camera, /dev/videoN, a file or a URL");
+  if (text.empty()) refuse("it is empty: give camera, /dev/videoN, a file, a URL or demo");
 }
 
 void assign(std::string& field, Text text) { field = text; }

@@ -24,6 +24,7 @@ void validate_mavlink(const MavlinkSettings& mavlink) {
 }  // namespace
 
 SourceKind SourceSettings::kind() const {
+  if (location == "demo") return SourceKind::kDemo;
   if (location == "camera" || location.starts_with("/dev/video") ||
       location.starts_with("/dev/v4l/")) {
     return SourceKind::kCamera;

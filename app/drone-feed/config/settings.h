@@ -10,7 +10,7 @@
 
 namespace tpu::feed {
 
-enum class SourceKind { kCamera, kFile, kUrl };
+enum class SourceKind { kCamera, kFile, kUrl, kDemo };
 
 struct SourceSettings {
   std::string location = "camera";

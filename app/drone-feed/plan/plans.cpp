@@ -17,6 +17,14 @@ ElementPlan payloader() {
           {{"name", "pay0"}, {"pt", "96"}, {"mtu", "1400"}, {"aggregate-mode", "zero-latency"}}};
 }
 
+/// A model that the user names keeps the usual backend, which for a compiled one is the Coral.
+void default_to_builtin(Properties& properties) {
+  if (!properties["model"].empty() && properties["model"] != "builtin") return;
+  properties["model"] = "builtin";
+  // At the usual threshold, the captions of far gates pile up on the horizon.
+  properties.insert({{"backend", "sim"}, {"threshold", "0.75"}});
+}
+
 }  // namespace
 
 ElementPlan raw_inlet(int frames) {
@@ -31,6 +39,7 @@ Chain plan_annotator(const Settings& settings) {
   const InferenceSettings& inference = settings.inference;
   Chain chain = {raw_inlet(settings.source.queue_frames), {"tpuinfer", inference.properties}};
   chain.back().properties.insert({{"mode", "live"}, {"overlay", "false"}});
+  if (settings.source.kind() == SourceKind::kDemo) default_to_builtin(chain.back().properties);
   if (inference.track) chain.push_back({"tputrack"});
   if (!inference.results.empty()) chain.back().properties["results-file"] = inference.results;
   chain.push_back({"tpuoverlay"});

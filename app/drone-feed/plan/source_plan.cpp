@@ -156,7 +156,8 @@ std::string camera_obstacle(const std::string& device) {
   if (access(device.c_str(), R_OK | W_OK) == 0)
     return device + " is not a camera that can be opened";
   if (errno == EACCES) return "no permission for " + device + ": add this user to the group video";
-  return "there is no camera at " + device + ": plug one in, or give --source a file or a URL";
+  return "there is no camera at " + device +
+         ": plug one in, or give --source a file, a URL or demo";
 }
 
 SourcePlan plan_v4l2(const std::string& device, const CameraSettings& camera,
@@ -192,14 +193,22 @@ SourcePlan plan_camera(const Settings& settings, const Machine& machine) {
   if (!machine.usb_camera.empty()) return plan_v4l2(machine.usb_camera, camera, machine);
   SourcePlan plan = plan_v4l2("/dev/video0", camera, machine);
   plan.name = "the camera";
-  plan.obstacle = "no camera was found: plug one in, or give --source a file or a URL";
+  plan.obstacle = "no camera was found: plug one in, or give --source a file, a URL or demo";
   return plan;
+}
+
+SourcePlan plan_demo(const CameraSettings& camera) {
+  return {.chain = {{"tpudemosrc", {{"is-live", "true"}}},
+                    caps_filter(concat("video/x-raw,format=I420,width=", camera.width,
+                                       ",height=", camera.height, ",framerate=", camera.fps, "/1")),
+                    tap()},
+          .name = "the demo flight"};
 }
 
 std::string file_obstacle(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) {
     return concat("cannot read the source ", path, ": ", std::strerror(errno),
-                  ". --source takes camera, /dev/videoN, a video file or a URL");
+                  ". --source takes camera, /dev/videoN, a video file, a URL or demo");
   }
   if (std::filesystem::is_directory(path))
     return "the source " + path + " is a folder, not a video";
@@ -217,6 +226,7 @@ std::string url_obstacle(const std::string& url) {
 SourcePlan plan_source(const Settings& settings, const Machine& machine) {
   const SourceSettings& source = settings.source;
   if (source.kind() == SourceKind::kCamera) return plan_camera(settings, machine);
+  if (source.kind() == SourceKind::kDemo) return plan_demo(settings.camera);
   SourcePlan plan{.name = source.location};
   std::string uri = source.location;
   if (source.kind() == SourceKind::kFile) {

@@ -114,11 +114,12 @@ void Source::tick() {
   const Nanoseconds silence = uptime() - last_activity_.load();
   const Nanoseconds timeout = from_seconds(settings_.source.timeout_seconds);
   const bool opening = frames_ == frames_at_open_;
-  // A file may be slow, on a busy machine, but it does not lose its signal.
-  const bool patient = opening || kind_ == SourceKind::kFile;
+  // A file or the demo may be slow, on a busy machine, but does not lose its signal.
+  const bool local = kind_ == SourceKind::kFile || kind_ == SourceKind::kDemo;
+  const bool patient = opening || local;
   if (silence > timeout + (patient ? kOpeningAllowance : 0s)) {
     on_failure("no picture came in time");
-  } else if (silence > timeout && kind_ != SourceKind::kFile) {
+  } else if (silence > timeout && !local) {
     lost_ = true;
   }
 }

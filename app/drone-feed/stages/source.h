@@ -10,7 +10,7 @@
 
 namespace tpu::feed {
 
-/// A camera, a looping file or a URL, reopened for as long as it fails.
+/// A camera, a looping file, a URL or the demo flight, reopened for as long as it fails.
 class Source {
  public:
   /// Throws Error for a source that is missing and is not to be waited for.

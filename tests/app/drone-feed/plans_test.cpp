@@ -51,6 +51,17 @@ class Plans : public ::testing::Test {
   }
 };
 
+TEST_F(Plans, TheDemoChoosesOnlyWhatTheUserDidNot) {
+  const auto chosen = [](Properties given) {
+    const Settings settings{.source = {"demo"}, .inference = {std::move(given)}};
+    Properties infer = plan_annotator(settings).at(1).properties;
+    return Names{infer["model"], infer["backend"]};
+  };
+  EXPECT_EQ(chosen({}), (Names{"builtin", "sim"}));
+  EXPECT_EQ(chosen({{"backend", "cpu"}}), (Names{"builtin", "cpu"}));
+  EXPECT_EQ(chosen({{"model", "mine.tflite"}}), (Names{"mine.tflite", ""}));
+}
+
 TEST_F(Plans, TheZeroTouchesNoWholeFrameBetweenCameraAndEncoder) {
   const Settings settings = profile("zero-w-wifi");
   const Chain source = plan_source(settings, pi("imx219")).chain;

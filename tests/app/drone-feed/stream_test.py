@@ -3,7 +3,7 @@ import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from feed_harness import (FeedTest, Viewer, address_of, ffmpeg, make_clip, play, probe,
+from feed_harness import (Feed, FeedTest, Viewer, address_of, ffmpeg, make_clip, play, probe,
                           read_results, udp_socket, wait_for)
 
 
@@ -18,6 +18,18 @@ def has_label(picture):
 
 
 class Stream(FeedTest):
+    def test_the_demo_needs_nothing_but_the_program(self):
+        results = self.folder / "results.jsonl"
+        feed = self.enterContext(Feed("--source", "demo", "--results", results,
+                                      environment={"TPUINFER_STORE": str(self.folder)}))
+        feed.expect("SIMULATED")
+        wait_for(lambda: any(item["label"] == "gate" for line in read_results(results)
+                             for item in line["objects"]), "a gate")
+        first, *_, last = play(feed.url, 5)
+        self.assertNotEqual(first, last)
+        self.assertEqual(feed.stop(), 0)
+        self.assertNotIn("tpuctl fetch", feed.log)
+
     def test_two_viewers_see_boxes_over_tcp_and_udp(self):
         results = self.folder / "results.jsonl"
         feed = self.start("--source", self.clip(), "--results", results)
