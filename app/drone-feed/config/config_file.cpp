@@ -111,6 +111,7 @@ std::string suggest_key(const std::string& section, const std::string& leaf) {
   }
   const auto& pool = !same_leaf.empty() ? same_leaf : !here.empty() ? here : all;
   std::vector<std::string> leaves;
+  leaves.reserve(pool.size() + 1);
   for (const std::string& name : pool) leaves.push_back(leaf_of(name));
   if (section.empty()) leaves.emplace_back("version");
   const std::string best = nearest(leaf, leaves);

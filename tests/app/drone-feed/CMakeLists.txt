@@ -6,5 +6,6 @@ target_compile_definitions(feed_test PRIVATE TPUINFER_CONFIGS="${PROJECT_SOURCE_
 tpuinfer_pytest(feed_usage usage_test.py)
 tpuinfer_pytest(feed_stream stream_test.py)
 tpuinfer_pytest(feed_flight flight_test.py)
-tpuinfer_pytest(feed_soak soak_test.py LABELS threads)
+# Not under ThreadSanitizer, which cannot see the locks by which GLib hands buffers between threads.
+tpuinfer_pytest(feed_soak soak_test.py)
 tpuinfer_pytest(feed_corpus corpus_test.py LABELS heavy)
