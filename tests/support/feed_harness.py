@@ -23,6 +23,9 @@ from harness import BIN, TINY_MODELS
 DEADLINE = 60
 TINY = ["--model", TINY_MODELS / "detector.tflite", "--labels-file", TINY_MODELS / "colours.txt",
         "--backend", "sim"]
+# GLib's own leaks can be told from ours only by slow, exact stacks, so only the soak looks for any.
+ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+FIND_LEAKS = {"ASAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=8"}
 
 
 def wait_for(condition, what, seconds=DEADLINE):
@@ -36,7 +39,7 @@ def wait_for(condition, what, seconds=DEADLINE):
 
 def run_feed(*arguments):
     return subprocess.run([BIN / "drone-feed", *arguments], capture_output=True, text=True,
-                          errors="replace", timeout=DEADLINE)
+                          errors="replace", timeout=DEADLINE, env=ENVIRONMENT)
 
 
 def udp_socket():
@@ -58,7 +61,7 @@ class Feed:
         self.process = subprocess.Popen(
             [BIN / "drone-feed", *(["--rtsp", rtsp] if rtsp else []), *arguments],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace",
-            env={**os.environ, **(environment or {})}, **popen)
+            env={**ENVIRONMENT, **(environment or {})}, **popen)
         self.reader = threading.Thread(target=self._read)
         self.reader.start()
 

@@ -12,7 +12,8 @@ import soak  # noqa: E402
 class Soak(unittest.TestCase):
     def test_faults_and_viewers_cost_no_frame_and_leak_nothing(self):
         sanitized = bool(os.environ.get("TPUINFER_SANITIZE"))
-        report = soak.run(frames=1000, faults=6, viewers=40, fps=100)
+        fps = 10 if sanitized else 100
+        report = soak.run(frames=10 * fps, faults=6, viewers=12 if sanitized else 40, fps=fps)
         self.assertEqual(soak.shortfalls(report, judge_memory=not sanitized), [], report)
 
 

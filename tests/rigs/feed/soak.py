@@ -16,8 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
-from feed_harness import (TINY, Feed, Viewer, address_of, make_clip, udp_socket,  # noqa: E402
-                          wait_for)
+from feed_harness import (FIND_LEAKS, TINY, Feed, Viewer, address_of, make_clip,  # noqa: E402
+                          udp_socket, wait_for)
 
 WARM_UP_VIEWERS = 12
 MOST_GROWTH_KB = 2000
@@ -93,12 +93,13 @@ def run(frames, faults, viewers, fps):
                          size="96x64", rate=fps, seconds=1, noise=10)
         # At these rates, the usual queue of two frames is shorter than a scheduler's time slice.
         (folder / "soak.toml").write_text(
-            f"version = 1\n[source]\nqueue_frames = {min(fps, 1000)}\n[encoder]\n"
+            f"version = 1\n[source]\nqueue_frames = {min(max(fps, 100), 1000)}\n[encoder]\n"
             "preset = 'ultrafast'\nbitrate_kbps = 1000\n"
             "[record]\nfolder = 'recordings'\nsegment_seconds = 5\nmax_megabytes = 4\n")
         every = max(10, frames // faults // 3) if faults else 0
+        environment = {**FIND_LEAKS, "TPUINFER_SIM_FAULTS": str(every)}
         with Feed(*TINY, "--source", clip, "--config", folder / "soak.toml", "--udp",
-                  address_of(station), environment={"TPUINFER_SIM_FAULTS": str(every)}) as feed, \
+                  address_of(station), environment=environment) as feed, \
                 Viewer(feed.url, udp=True) as watcher, ThreadPoolExecutor() as pool:
             watching = pool.submit(watch, watcher, fps)
             try:
