@@ -18,6 +18,8 @@ constexpr void (*kShapes[])(Brush&, Prop) = {draw_gate, draw_pad,  draw_cone, dr
 /// No prop or shadow reaches farther than this from where it stands.
 constexpr float kPropReach = 28;
 constexpr float kShadowSight = 110;
+/// In seconds, about 30 years. A seek can go further, where texture coordinates would overflow.
+constexpr double kLongestFlight = 1e9;
 
 bool is_target(Kind kind) { return static_cast<size_t>(kind) < kFlightLabels.size(); }
 
@@ -41,7 +43,7 @@ class Flight::Scene {
 
   void render(double seconds, const Frame& frame) {
     check_frame(frame, format_);
-    camera_ = course_.camera_at(seconds);
+    camera_ = course_.camera_at(std::fmod(seconds, kLongestFlight));
     find_props_in_view();
     backdrop_.draw(camera_, raster_);
     draw_horizon();
