@@ -26,6 +26,26 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
+# Compiling each folder as one unit takes a third of the time, as most of a file's cost is the
+# standard library. It needs a gigabyte for each job, and names that are unique within a folder.
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR megabytes_per_core "${megabytes} / ${cores}")
+string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Debug unity)
+if(megabytes_per_core LESS 1500)
+  set(unity OFF)
+endif()
+option(TPUINFER_UNITY "Compile each folder of a target as one unit" ${unity})
+
+function(tpuinfer_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TPUINFER_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Gives TARGET the project's warnings and include root, and every .cpp file below the FOLDERS.
 function(tpuinfer_target target)
   cmake_parse_arguments(ARG "" "" "FOLDERS" ${ARGN})
@@ -33,9 +53,11 @@ function(tpuinfer_target target)
     get_filename_component(folder ${folder} ABSOLUTE)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     target_sources(${target} PRIVATE ${sources})
+    tpuinfer_unite_folders(${target} ${sources})
   endforeach()
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   # Contraction is off so that floating-point results are the same on every processor.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-    -Wno-psabi -ffp-contract=off $<$<BOOL:${TPUINFER_WERROR}>:-Werror>)
+    -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage> -ffp-contract=off
+    $<$<BOOL:${TPUINFER_WERROR}>:-Werror>)
 endfunction()

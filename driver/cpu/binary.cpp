@@ -28,9 +28,9 @@ auto row_of(Combine combine) {
   };
 }
 
-using RealFunction = float (*)(float, float);
+using RealOfTwo = float (*)(float, float);
 
-RealFunction real_function(OpCode code) {
+RealOfTwo real_of_two(OpCode code) {
   switch (code) {
     case kDiv:
       return [](float a, float b) { return a / b; };
@@ -59,7 +59,7 @@ Row float_row(OpCode code, Bounds bounds) {
   if (code == kSub) return row_of<float>([=](float a, float b) { return bounds(a - b); });
   if (code == kMul) return row_of<float>([=](float a, float b) { return bounds(a * b); });
   if (code == kDiv) return row_of<float>([=](float a, float b) { return bounds(a / b); });
-  return row_of<float>([=, f = real_function(code)](float a, float b) { return bounds(f(a, b)); });
+  return row_of<float>([=, f = real_of_two(code)](float a, float b) { return bounds(f(a, b)); });
 }
 
 /// Division by zero gives zero.
@@ -154,7 +154,7 @@ Row byte_row(const Node& node, Bounds bounds) {
       const int32_t value = a.centred(x);
       return out.from_centred(value >= 0 ? same(value) : product(value * b.centred(y)));
     });
-  return row_of<uint8_t>([=, f = real_function(code)](uint8_t x, uint8_t y) {
+  return row_of<uint8_t>([=, f = real_of_two(code)](uint8_t x, uint8_t y) {
     return out.from_real(f(a.real(x), b.real(y)));
   });
 }

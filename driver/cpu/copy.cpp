@@ -10,25 +10,26 @@
 namespace tpu::cpu {
 namespace {
 
-constexpr ptrdiff_t kTile = 16;
+constexpr ptrdiff_t kBlockSide = 16;
 
 void transpose_tile(const uint8_t* from, ptrdiff_t from_pitch, uint8_t* to, ptrdiff_t to_pitch) {
 #ifdef __SSE2__
   // Interleaving the two halves rotates an element's index by one bit; four turns swap row and
   // column.
-  __m128i rows[kTile], mixed[kTile];
-  for (ptrdiff_t i = 0; i < kTile; ++i) std::memcpy(&rows[i], from + i * from_pitch, kTile);
+  __m128i rows[kBlockSide], mixed[kBlockSide];
+  for (ptrdiff_t i = 0; i < kBlockSide; ++i)
+    std::memcpy(&rows[i], from + i * from_pitch, kBlockSide);
   for (int turn = 0; turn < 4; ++turn) {
-    for (ptrdiff_t i = 0; i < kTile / 2; ++i) {
-      mixed[2 * i] = _mm_unpacklo_epi8(rows[i], rows[i + kTile / 2]);
-      mixed[2 * i + 1] = _mm_unpackhi_epi8(rows[i], rows[i + kTile / 2]);
+    for (ptrdiff_t i = 0; i < kBlockSide / 2; ++i) {
+      mixed[2 * i] = _mm_unpacklo_epi8(rows[i], rows[i + kBlockSide / 2]);
+      mixed[2 * i + 1] = _mm_unpackhi_epi8(rows[i], rows[i + kBlockSide / 2]);
     }
-    for (ptrdiff_t i = 0; i < kTile; ++i) rows[i] = mixed[i];
+    for (ptrdiff_t i = 0; i < kBlockSide; ++i) rows[i] = mixed[i];
   }
-  for (ptrdiff_t i = 0; i < kTile; ++i) std::memcpy(to + i * to_pitch, &rows[i], kTile);
+  for (ptrdiff_t i = 0; i < kBlockSide; ++i) std::memcpy(to + i * to_pitch, &rows[i], kBlockSide);
 #else
-  for (ptrdiff_t i = 0; i < kTile; ++i)
-    for (ptrdiff_t j = 0; j < kTile; ++j) to[i * to_pitch + j] = from[j * from_pitch + i];
+  for (ptrdiff_t i = 0; i < kBlockSide; ++i)
+    for (ptrdiff_t j = 0; j < kBlockSide; ++j) to[i * to_pitch + j] = from[j * from_pitch + i];
 #endif
 }
 
@@ -49,9 +50,9 @@ Copy::Kernel Copy::choose_kernel() {
   if (unit_ == 1 && inner_.strides[1] == 1) {
     if (inner_.strides[0] == 0) return fill_bytes;
     const auto across = std::find_if(outer_.begin(), outer_.end(), [](const Axis& axis) {
-      return axis.strides[0] == 1 && axis.extent >= kTile;
+      return axis.strides[0] == 1 && axis.extent >= kBlockSide;
     });
-    if (inner_.extent >= kTile && across != outer_.end()) {
+    if (inner_.extent >= kBlockSide && across != outer_.end()) {
       across_ = *across;
       outer_.erase(across);
       return transpose_bytes;
@@ -93,9 +94,10 @@ void Copy::fill_bytes(const Copy& copy, const uint8_t* from, uint8_t* to) {
 void Copy::transpose_bytes(const Copy& copy, const uint8_t* from, uint8_t* to) {
   const ptrdiff_t rows = copy.inner_.extent, from_pitch = copy.inner_.strides[0];
   const ptrdiff_t columns = copy.across_.extent, to_pitch = copy.across_.strides[1];
-  for (ptrdiff_t i = 0; i < rows; i += kTile)
-    for (ptrdiff_t j = 0; j < columns; j += kTile) {
-      const ptrdiff_t row = std::min(i, rows - kTile), column = std::min(j, columns - kTile);
+  for (ptrdiff_t i = 0; i < rows; i += kBlockSide)
+    for (ptrdiff_t j = 0; j < columns; j += kBlockSide) {
+      const ptrdiff_t row = std::min(i, rows - kBlockSide),
+                      column = std::min(j, columns - kBlockSide);
       transpose_tile(from + row * from_pitch + column, from_pitch, to + column * to_pitch + row,
                      to_pitch);
     }

@@ -41,11 +41,11 @@ int32_t fixed_exp(int32_t x) {
 
 /// 1 / (1 + x) for a fraction x, by three steps of Newton's method from 48/17 - 32/17 * half.
 int32_t fixed_reciprocal(int32_t x) {
-  constexpr int32_t kOne = 1 << 29, kIntercept = 1515870810, kSlope = -1010580540;
+  constexpr int32_t kUnity = 1 << 29, kIntercept = 1515870810, kSlope = -1010580540;
   const auto half = static_cast<int32_t>((int64_t{x} + INT32_MAX + 1) / 2);
   int32_t guess = kIntercept + multiply_high(half, kSlope);
   for (int i = 0; i < 3; ++i)
-    guess += shift_saturating(multiply_high(guess, kOne - multiply_high(half, guess)), 2);
+    guess += shift_saturating(multiply_high(guess, kUnity - multiply_high(half, guess)), 2);
   return shift_saturating(guess, 1);
 }
 

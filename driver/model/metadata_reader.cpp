@@ -8,11 +8,9 @@
 namespace tpu {
 namespace {
 
-namespace fb = schema::metadata;
-
 constexpr int8_t kAxisLabels = 2, kValueLabels = 3;
 
-void read_normalization(const fb::Normalization& stored, TensorMetadata& tensor,
+void read_normalization(const schema::metadata::Normalization& stored, TensorMetadata& tensor,
                         CopyBudget& budget) {
   std::vector<float> mean = budget.copy(stored.mean()), deviation = budget.copy(stored.deviation());
   if (mean.empty() || mean.size() != deviation.size() ||
@@ -23,19 +21,20 @@ void read_normalization(const fb::Normalization& stored, TensorMetadata& tensor,
   tensor.deviation = std::move(deviation);
 }
 
-void read_tensor(const fb::Tensor& stored, TensorMetadata& tensor, CopyBudget& budget) {
+void read_tensor(const schema::metadata::Tensor& stored, TensorMetadata& tensor,
+                 CopyBudget& budget) {
   tensor.name = budget.copy(stored.name());
   for (uint32_t index = 0; index < size_of(stored.process_units()); ++index)
     if (const auto* normalization = stored.process_units()->Get(index)->options_as_Normalization())
       read_normalization(*normalization, tensor, budget);
   for (uint32_t index = 0; index < size_of(stored.files()); ++index) {
-    const fb::AssociatedFile& file = *stored.files()->Get(index);
+    const schema::metadata::AssociatedFile& file = *stored.files()->Get(index);
     if (file.type() == kAxisLabels || file.type() == kValueLabels)
       tensor.label_files.push_back(budget.copy(file.name()));
   }
 }
 
-void read_tensors(const flatbuffers::Vector<flatbuffers::Offset<fb::Tensor>>* stored,
+void read_tensors(const flatbuffers::Vector<flatbuffers::Offset<schema::metadata::Tensor>>* stored,
                   std::vector<TensorMetadata>& tensors, CopyBudget& budget) {
   for (uint32_t index = 0; index < size_of(stored) && index < tensors.size(); ++index)
     read_tensor(*stored->Get(index), tensors[index], budget);
@@ -45,7 +44,7 @@ void read_tensors(const flatbuffers::Vector<flatbuffers::Offset<fb::Tensor>>* st
 
 void read_metadata(ByteView bytes, Metadata& metadata, CopyBudget& budget) {
   const NestedBuffer buffer(bytes);
-  const auto* model = buffer.root<fb::Model>(fb::ModelIdentifier());
+  const auto* model = buffer.root<schema::metadata::Model>(schema::metadata::ModelIdentifier());
   if (!model) return;
   metadata.name = budget.copy(model->name());
   if (size_of(model->subgraphs()) == 0) return;

@@ -15,14 +15,14 @@
 namespace tpu {
 namespace {
 
-namespace fb = schema::tflite;
+namespace tfl = schema::tflite;
 
 constexpr uint32_t kFormatVersion = 3;
 constexpr uint32_t kMaxEnds = 256;
 
-const fb::Model& verified_root(ByteView file) {
+const tfl::Model& verified_root(ByteView file) {
   if (file.empty()) damaged("the file is empty");
-  if (file.size() < 8 || !fb::ModelBufferHasIdentifier(file.data())) {
+  if (file.size() < 8 || !tfl::ModelBufferHasIdentifier(file.data())) {
     const std::string_view start(reinterpret_cast<const char*>(file.data()),
                                  std::min<size_t>(file.size(), 64));
     if (start.starts_with("version https://git-lfs"))
@@ -32,8 +32,8 @@ const fb::Model& verified_root(ByteView file) {
     fail(ErrorCode::kBadModel, "it is not a TensorFlow Lite model (.tflite)");
   }
   flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!fb::VerifyModelBuffer(verifier)) damaged("the file is truncated or damaged");
-  const fb::Model& model = *fb::GetModel(file.data());
+  if (!tfl::VerifyModelBuffer(verifier)) damaged("the file is truncated or damaged");
+  const tfl::Model& model = *tfl::GetModel(file.data());
   if (model.version() != kFormatVersion)
     fail(ErrorCode::kUnsupported, "it is in version ", model.version(),
          " of the .tflite format; export it in version ", kFormatVersion);
@@ -86,11 +86,11 @@ class Reader {
     if (index == 0) return {};
     if (index >= size_of(model_.buffers()))
       damaged("it refers to buffer ", index, ", which is missing");
-    const fb::Buffer& stored = *model_.buffers()->Get(index);
+    const tfl::Buffer& stored = *model_.buffers()->Get(index);
     return inline_or_appended(stored.data(), stored.offset(), stored.size());
   }
 
-  Tensor read_tensor(const fb::Tensor& stored) {
+  Tensor read_tensor(const tfl::Tensor& stored) {
     Tensor tensor{budget_.copy(stored.name()), static_cast<DataType>(stored.type()),
                   budget_.copy(stored.shape())};
     check_tensor(tensor);
@@ -109,7 +109,7 @@ class Reader {
     return tensor;
   }
 
-  void read_quantization(const fb::Quantization& stored, Tensor& tensor) {
+  void read_quantization(const tfl::Quantization& stored, Tensor& tensor) {
     if (tensor.type == DataType::kFloat32 || tensor.type == DataType::kFloat16) return;
     std::vector<float> scales = budget_.copy(stored.scales());
     // Converters write a lone scale of 0 for "not quantised".
@@ -137,9 +137,9 @@ class Reader {
     return indices;
   }
 
-  Operator read_operator(const fb::Operator& stored) {
+  Operator read_operator(const tfl::Operator& stored) {
     if (stored.code_index() >= size_of(model_.codes())) damaged("an operator has no code");
-    const fb::OperatorCode& code = *model_.codes()->Get(stored.code_index());
+    const tfl::OperatorCode& code = *model_.codes()->Get(stored.code_index());
     Operator op{static_cast<OpCode>(std::max<int32_t>(code.short_code(), code.code())),
                 read_indices(stored.inputs(), kNoTensor), read_indices(stored.outputs(), 0)};
     if (op.code != OpCode::kCustom) {
@@ -156,7 +156,7 @@ class Reader {
     return op;
   }
 
-  void read_signature_names(const flatbuffers::Vector<flatbuffers::Offset<fb::NamedTensor>>* names,
+  void read_signature_names(const flatbuffers::Vector<flatbuffers::Offset<tfl::NamedTensor>>* names,
                             const std::vector<int>& tensors,
                             std::vector<TensorMetadata>& described) {
     for (uint32_t index = 0; index < size_of(names); ++index) {
@@ -172,7 +172,7 @@ class Reader {
     metadata.inputs.resize(graph.inputs.size());
     metadata.outputs.resize(graph.outputs.size());
     for (uint32_t index = 0; index < size_of(model_.metadata()); ++index) {
-      const fb::NamedBuffer& entry = *model_.metadata()->Get(index);
+      const tfl::NamedBuffer& entry = *model_.metadata()->Get(index);
       if (flatbuffers::GetStringView(entry.name()) != "TFLITE_METADATA") continue;
       // The Edge TPU compiler may keep the entry and drop its buffer.
       if (entry.buffer() < size_of(model_.buffers()))
@@ -185,8 +185,8 @@ class Reader {
   }
 
   ByteView file_;
-  const fb::Model& model_;
-  const fb::Subgraph& subgraph_;
+  const tfl::Model& model_;
+  const tfl::Subgraph& subgraph_;
   CopyBudget budget_;
   TfliteContent content_;
 };

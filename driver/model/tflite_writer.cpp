@@ -10,7 +10,7 @@
 namespace tpu {
 namespace {
 
-namespace fb = schema::tflite;
+namespace tfl = schema::tflite;
 using flatbuffers::Offset;
 
 class Writer {
@@ -18,38 +18,38 @@ class Writer {
   explicit Writer(const Graph& graph) : graph_(graph) {}
 
   Bytes write(std::string_view description) {
-    buffers_.push_back(fb::CreateBuffer(builder_));  // buffer 0 is always empty
-    std::vector<Offset<fb::Tensor>> tensors;
-    std::vector<Offset<fb::Operator>> operators;
+    buffers_.push_back(tfl::CreateBuffer(builder_));  // buffer 0 is always empty
+    std::vector<Offset<tfl::Tensor>> tensors;
+    std::vector<Offset<tfl::Operator>> operators;
     for (const Tensor& tensor : graph_.tensors) tensors.push_back(write_tensor(tensor));
     for (const Operator& op : graph_.operators) operators.push_back(write_operator(op));
-    const std::vector subgraphs = {fb::CreateSubgraphDirect(builder_, &tensors, &graph_.inputs,
-                                                            &graph_.outputs, &operators, "main")};
-    fb::FinishModelBuffer(builder_,
-                          fb::CreateModelDirect(builder_, 3, &codes_, &subgraphs,
-                                                std::string(description).c_str(), &buffers_));
+    const std::vector subgraphs = {tfl::CreateSubgraphDirect(builder_, &tensors, &graph_.inputs,
+                                                             &graph_.outputs, &operators, "main")};
+    tfl::FinishModelBuffer(builder_,
+                           tfl::CreateModelDirect(builder_, 3, &codes_, &subgraphs,
+                                                  std::string(description).c_str(), &buffers_));
     return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
   }
 
  private:
-  Offset<fb::Tensor> write_tensor(const Tensor& tensor) {
+  Offset<tfl::Tensor> write_tensor(const Tensor& tensor) {
     constexpr size_t kConstantAlignment = 16;
     uint32_t buffer = 0;
     if (tensor.constant()) {
       buffer = static_cast<uint32_t>(buffers_.size());
       builder_.ForceVectorAlignment(tensor.data.size(), 1, kConstantAlignment);
-      buffers_.push_back(fb::CreateBuffer(
+      buffers_.push_back(tfl::CreateBuffer(
           builder_, builder_.CreateVector(tensor.data.data(), tensor.data.size())));
     }
-    Offset<fb::Quantization> quantization;
+    Offset<tfl::Quantization> quantization;
     if (tensor.quantized()) {
       const Quantization& given = tensor.quantization;
       const std::vector<int64_t> zero_points(given.zero_points.begin(), given.zero_points.end());
       quantization =
-          fb::CreateQuantizationDirect(builder_, &given.scales, &zero_points, given.axis);
+          tfl::CreateQuantizationDirect(builder_, &given.scales, &zero_points, given.axis);
     }
-    return fb::CreateTensorDirect(builder_, &tensor.shape, static_cast<int8_t>(tensor.type), buffer,
-                                  tensor.name.c_str(), quantization);
+    return tfl::CreateTensorDirect(builder_, &tensor.shape, static_cast<int8_t>(tensor.type),
+                                   buffer, tensor.name.c_str(), quantization);
   }
 
   uint32_t code_index(const Operator& op) {
@@ -59,25 +59,25 @@ class Writer {
       const auto code = static_cast<int32_t>(op.code);
       const bool dilated = op.options.dilation_w != 1 || op.options.dilation_h != 1;
       code_names_.push_back(op.name());
-      codes_.push_back(fb::CreateOperatorCodeDirect(
+      codes_.push_back(tfl::CreateOperatorCodeDirect(
           builder_, static_cast<int8_t>(std::min<int32_t>(code, INT8_MAX)),
           op.code == OpCode::kCustom ? op.custom_code.c_str() : nullptr, dilated ? 2 : 1, code));
     }
     return index;
   }
 
-  Offset<fb::Operator> write_operator(const Operator& op) {
+  Offset<tfl::Operator> write_operator(const Operator& op) {
     const uint32_t code = code_index(op);
     const WrittenOptions options = write_options(builder_, graph_, op);
     const Bytes custom = op.code == OpCode::kCustom ? write_custom_options(op) : Bytes();
-    return fb::CreateOperatorDirect(builder_, code, &op.inputs, &op.outputs, options.type,
-                                    options.table, custom.empty() ? nullptr : &custom);
+    return tfl::CreateOperatorDirect(builder_, code, &op.inputs, &op.outputs, options.type,
+                                     options.table, custom.empty() ? nullptr : &custom);
   }
 
   const Graph& graph_;
   flatbuffers::FlatBufferBuilder builder_;
-  std::vector<Offset<fb::Buffer>> buffers_;
-  std::vector<Offset<fb::OperatorCode>> codes_;
+  std::vector<Offset<tfl::Buffer>> buffers_;
+  std::vector<Offset<tfl::OperatorCode>> codes_;
   std::vector<std::string> code_names_;
 };
 

@@ -14,7 +14,7 @@ std::string word_for(Verdict verdict) {
   return verdict == Verdict::kOk ? "ok" : verdict == Verdict::kNote ? "note" : "problem";
 }
 
-void print_json(const Findings& findings, long problems) {
+void print_findings_json(const Findings& findings, long problems) {
   const auto optional = [](const std::string& text) { return text.empty() ? Json() : text; };
   std::vector<Json> checks;
   checks.reserve(findings.size());
@@ -28,7 +28,7 @@ void print_json(const Findings& findings, long problems) {
   Json::object({{"ok", problems == 0}, {"checks", Json::array(checks)}}).print();
 }
 
-void print_text(const Findings& findings, long problems) {
+void print_findings_text(const Findings& findings, long problems) {
   Table rows;
   for (const Finding& finding : findings) {
     rows.push_back({word_for(finding.verdict), finding.check, finding.detail});
@@ -67,7 +67,7 @@ class Doctor final : public Command {
     const long problems = std::count_if(findings.begin(), findings.end(), [](const Finding& one) {
       return one.verdict == Verdict::kProblem;
     });
-    (json_ ? print_json : print_text)(findings, problems);
+    (json_ ? print_findings_json : print_findings_text)(findings, problems);
     return problems == 0 ? 0 : 1;
   }
 

@@ -68,7 +68,7 @@ Json tensors_json(const Graph& graph, const std::vector<int>& indices) {
   return Json::array(items);
 }
 
-void print_json(const Facts& facts) {
+void print_info_json(const Facts& facts) {
   const Graph& graph = facts.model.graph();
   const bool compiled = facts.model.compiled();
   const auto rate = [&](double link) {
@@ -138,7 +138,7 @@ void add_traffic(Table& rows, const Facts& facts) {
               fixed(facts.rate(kUsb3Rate), 1), " on USB 3, before the chip's own time")});
 }
 
-void print_text(const Facts& facts) {
+void print_info_text(const Facts& facts) {
   const Graph& graph = facts.model.graph();
   const vision::Interpretation& meaning = facts.meaning;
   Table rows = {{"Model", facts.model.name()}};
@@ -172,7 +172,7 @@ class Info final : public Command {
     const store::FoundModel found = store::find_model(model_.request());
     const Model& model = *found.model;
     const vision::Analyzer analyzer(model, model_.analyzer_options(found.labels_file));
-    (json_ ? print_json : print_text)(
+    (json_ ? print_info_json : print_info_text)(
         {model, analyzer.interpretation(), HostWork(model.graph()), model.chip_traffic()});
     check_host_operators(model.graph());
     return 0;

@@ -8,7 +8,7 @@
 namespace tpu::ctl {
 namespace {
 
-void print_json(const std::vector<Coral>& corals) {
+void print_corals_json(const std::vector<Coral>& corals) {
   std::vector<Json> devices;
   devices.reserve(corals.size());
   for (const Coral& coral : corals) {
@@ -22,7 +22,7 @@ void print_json(const std::vector<Coral>& corals) {
   Json::object({{"devices", Json::array(devices)}}).print();
 }
 
-void print_text(const std::vector<Coral>& corals) {
+void print_corals_text(const std::vector<Coral>& corals) {
   if (corals.empty()) {
     return print_table({{"No Coral is plugged in. `tpuctl doctor` says what to check."}});
   }
@@ -46,7 +46,7 @@ class List final : public Command {
   }
 
   int run() override {
-    (json_ ? print_json : print_text)(probe_corals(*usb::libusb_bus()));
+    (json_ ? print_corals_json : print_corals_text)(probe_corals(*usb::libusb_bus()));
     return 0;
   }
 

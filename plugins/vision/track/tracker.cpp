@@ -10,7 +10,7 @@
 namespace tpu::vision {
 namespace {
 
-constexpr size_t kUsualCount = 128;
+constexpr size_t kUsualObjects = 128;
 constexpr double kLongestHold = 3;  // seconds for which the slowest detector's boxes stay
 
 bool has_objects(const Result& result) {
@@ -28,10 +28,10 @@ void check_time(std::string_view name, double seconds) {
 
 struct Tracker::State {
   explicit State(const TrackerOptions& given)
-      : options(given), tracks(std::max(given.memory_time, given.fade_time)), spare(kUsualCount) {
+      : options(given), tracks(std::max(given.memory_time, given.fade_time)), spare(kUsualObjects) {
     output.task = Task::kDetect;
-    output.objects.reserve(kUsualCount);
-    shown.reserve(kUsualCount);
+    output.objects.reserve(kUsualObjects);
+    shown.reserve(kUsualObjects);
   }
 
   void forget();
