@@ -20,7 +20,7 @@ Clock::duration piece_time(usb::Speed speed) {
 }  // namespace
 
 Chip::Chip(std::unique_ptr<usb::Connection> connection, const Settings& settings)
-    : pump_(*connection),
+    : pump_(*connection, settings.large_chunks),
       connection_(std::move(connection)),
       registers_(*connection_),
       piece_time_(piece_time(info().speed)) {

@@ -10,6 +10,7 @@ namespace tpu::chip {
 struct Settings {
   ClockRate clock = ClockRate::kHigh;
   bool read_temperature = false;
+  bool large_chunks = false;
 };
 
 void power_up(Registers& registers, const Settings& settings, size_t output_chunk_bytes);

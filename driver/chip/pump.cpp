@@ -29,10 +29,11 @@ const char* describe(usb::Status status) {
 
 }  // namespace
 
-Pump::Pump(usb::Connection& connection)
+Pump::Pump(usb::Connection& connection, bool large_chunks)
     : connection_(connection),
       packet_bytes_(packet_bytes(connection.info().speed)),
-      chunk_bytes_(connection.info().speed == usb::Speed::kHigh ? kShortChunk : kFullChunk),
+      chunk_bytes_(connection.info().speed == usb::Speed::kHigh && !large_chunks ? kShortChunk
+                                                                                 : kFullChunk),
       read_bytes_(chunk_bytes_ < packet_bytes_ ? packet_bytes_ : kLongRead),
       read_buffers_(kReads * read_bytes_) {}
 

@@ -22,7 +22,7 @@ class Pump final : public usb::Listener {
   /// The largest transfer; a multiple of every packet size.
   static constexpr size_t kPieceBytes = 512 * 1024;
 
-  explicit Pump(usb::Connection& connection);
+  Pump(usb::Connection& connection, bool large_chunks);
 
   /// What the chip must be told to cut its output into.
   size_t output_chunk_bytes() const { return chunk_bytes_; }

@@ -73,7 +73,7 @@ void SessionCore::open_devices() {
   const SessionOptions& given = target_.options;
   runtime::DeviceOptions options{given.bus,
                                  runtime::Selector::parse(given.device),
-                                 {given.clock, given.read_temperature},
+                                 {given.clock, given.read_temperature, given.large_chunks},
                                  given.patience};
   const Operator* previous = nullptr;
   for (const runtime::Stage& stage : plan_.stages()) {

@@ -35,6 +35,13 @@ class Wire(unittest.TestCase):
         self.assertIn("write 1a318 f085025c", self.run_testconv("--clock", "low"))
         self.assertIn("write 1a318 6085025c", self.run_testconv("--clock", "medium"))
 
+    def test_large_chunks_on_usb_2_take_fewer_transfers(self):
+        usual, large = (self.run_testconv("--count", "2", *flags)
+                        for flags in ([], ["--large-chunks"]))
+        self.assertIn("write 4c058 80", large)
+        transfers = [int(log.split("transfers ")[-1].split()[0]) for log in (usual, large)]
+        self.assertLess(transfers[1], transfers[0] / 4)
+
     def test_a_fault_costs_no_inference(self):
         for fault in ("unplug", "hang"):
             with self.subTest(fault):

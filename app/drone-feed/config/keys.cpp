@@ -160,6 +160,7 @@ std::vector<Key> inference_keys() {
       property("input_range", one_of({"auto", "0..1", "-1..1", "0..255", "imagenet"})),
       property("kernels", one_of({"fast", "reference"})),
       property("read_temperature", kSwitch),
+      property("large_chunks", kSwitch),
       key("inference.track", kSwitch, &Settings::inference, &InferenceSettings::track),
       key("inference.results", kPath, &Settings::inference, &InferenceSettings::results),
       key("overlay.status_line", kSwitch, &Settings::status_line),

@@ -24,6 +24,8 @@ void declare_coral(Flags& flags, store::ModelRequest& request) {
   flags.choice("--clock", request.session.clock,
                named({ClockRate::kLow, ClockRate::kMedium, ClockRate::kHigh, ClockRate::kMax}),
                "The Coral's clock; at max its case can burn skin");
+  flags.toggle("--large-chunks", request.session.large_chunks,
+               "On USB 2.0, read 1024-byte chunks; Google's runtime avoids this");
   flags.path("--firmware", "FILE", request.firmware, "An image in place of the installed one");
 }
 

@@ -58,6 +58,9 @@ struct SessionOptions {
   bool wait_for_device = false;
   /// Powers the die's sensor. A hot chip is then given less work.
   bool read_temperature = false;
+  /// On USB 2.0, has the Coral send 1024-byte chunks in place of 256-byte ones, which takes a
+  /// fraction of the transfers. Google's runtime avoids this, for a bug that it does not describe.
+  bool large_chunks = false;
   /// A Coral is given up on after this much silence, plus what the link and the model's measured
   /// pauses account for. A model's first run, with nothing measured, gets 15 times as much.
   std::chrono::milliseconds patience{400};

@@ -37,6 +37,10 @@ std::vector<GParamSpec*> model_properties(const char* model_blurb) {
           "GstTpuKernels",
           {{Kernels::kFast, "fast", "The quickest there is; it may round differently"},
            {Kernels::kReference, "reference", "Equal to TensorFlow Lite's reference kernels"}}),
+      flag_property({"large-chunks", "Large chunks",
+                     "On USB 2.0, read 1024-byte chunks in place of 256-byte ones, for far less "
+                     "host CPU. Google's runtime avoids this; test it on your board first"},
+                    false),
       flag_property({"read-temperature", "Read temperature",
                      "Power the Coral's temperature sensor, and give a hot chip less work"},
                     false),
@@ -61,6 +65,7 @@ store::ModelRequest model_request(Element& element) {
   session.backend = properties.choice<Backend>("backend");
   session.kernels = properties.choice<Kernels>("kernels");
   session.clock = properties.choice<ClockRate>("clock");
+  session.large_chunks = properties.flag("large-chunks");
   session.read_temperature = properties.flag("read-temperature");
   if (const std::string device = properties.text("device"); !device.empty())
     session.device = device;

@@ -61,6 +61,16 @@ TEST(Session, TheSimulatorEqualsTheCpuOnBothLinks) {
     }
 }
 
+TEST(Session, LargeChunksGiveTheSameOutputs) {
+  const ModelPtr plain = two_by_two(kFloat32), packaged = sim::package_plain_model(plain);
+  Rig rig({packaged});
+  SessionOptions options = rig.options();
+  options.large_chunks = true;
+  Session session(packaged, options);
+  EXPECT_EQ(run_on_noise(session, 1), expected_on_noise(plain, 1));
+  EXPECT_EQ(session.stats().faults, 0U);
+}
+
 TEST(Session, AClosedCoralOpensAgainWithoutFirmware) {
   const ModelPtr packaged = sim::package_plain_model(plain_classifier());
   Rig rig({packaged});
