@@ -46,6 +46,12 @@ function(tpuinfer_unite_folders target)
   endforeach()
 endfunction()
 
+# Links LIBRARY as it was found here, and by NAME once TARGET is installed somewhere else.
+function(tpuinfer_link_system target library name)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}> $<INSTALL_INTERFACE:${name}>)
+  set_property(GLOBAL APPEND_STRING PROPERTY TPUINFER_SYSTEM_LIBRARIES " -l${name}")
+endfunction()
+
 # Gives TARGET the project's warnings and include root, and every .cpp file below the FOLDERS.
 function(tpuinfer_target target)
   cmake_parse_arguments(ARG "" "" "FOLDERS" ${ARGN})

@@ -16,7 +16,8 @@ RUN_PACKAGES=(
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg)
+TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg
+  python3-gi gir1.2-gstreamer-1.0)
 # With the compiler for the target, these make a cross build and run it.
 # shellcheck disable=SC2034
 CROSS_PACKAGES=(cmake ninja-build pkgconf flatbuffers-compiler python3 mmdebstrap qemu-user)

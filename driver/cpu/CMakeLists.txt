@@ -21,7 +21,7 @@ if(TPUINFER_XNNPACK AND XNNPACK_INCLUDE_DIR AND PTHREADPOOL_INCLUDE_DIR AND XNNP
   target_compile_definitions(tpu_cpu PRIVATE TPUINFER_XNNPACK)
   target_include_directories(tpu_cpu SYSTEM PRIVATE
     ${XNNPACK_INCLUDE_DIR} ${PTHREADPOOL_INCLUDE_DIR})
-  target_link_libraries(tpu_driver PRIVATE ${XNNPACK_LIBRARY})
+  tpuinfer_link_system(tpu_driver ${XNNPACK_LIBRARY} XNNPACK)
 else()
   message(STATUS "Fast convolutions: none (they need libxnnpack-dev and libpthreadpool-dev)")
 endif()

@@ -33,6 +33,13 @@ wait "$pipeline"
 echo "EXIT $?"
 sed 's/^/RESULT /' /tmp/results
 
+if [ "$COUNT" -gt 0 ]; then
+  # shellcheck disable=SC2086
+  tpuctl run /data/model.tflite $coral --tensor /data/tensor --dump /tmp/dump >/dev/null
+  own_transport /data/model.tflite /data/tensor /data/firmware | cmp - /tmp/dump/output0.bin &&
+    echo "USBFS same"
+fi
+
 # The difference between two runs leaves out what starting and stopping cost.
 [ "$COUNT" -eq 0 ] || for count in 1 $((COUNT + 1)); do
   bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $count"

@@ -60,6 +60,7 @@ def make_initramfs(machine, packages, work, counting):
         tree.add_program(program, "bin")
     if counting:
         tree.add_program(system / "usr/bin/strace", "bin")
+        tree.add_program(machine.build / "bin/own_transport", "bin")
     for plugin in ("coreelements", "video4linux2"):
         tree.add_program(tree.find(f"gstreamer-1.0/libgst{plugin}.so"), "plugins")
     tree.add_program(machine.build / "lib/gstreamer-1.0/libgsttpuinfer.so", "plugins")
@@ -158,6 +159,8 @@ def main():
         if "FINISHED" not in lines:
             sys.exit(f"the guest did not finish; the Coral saw {coral}")
         checks = judge(lines, coral, wanted, faults, work)
+    if count:
+        checks["the usbfs example equals libusb"] = tagged(lines, "USBFS") == ["same"]
     for tag, what in (("CALLS", "system calls"), ("WAKEUPS", "wake-ups")) if count else ():
         few, many = map(int, tagged(lines, tag))
         print(f"{(many - few) / count:.0f} {what} for an inference")

@@ -1,0 +1,34 @@
+# What `cmake --install` puts where.
+include(CMakePackageConfigHelpers)
+
+set(libraries tpu_driver)
+set(link_flags -ltpu_driver)
+set_target_properties(tpu_driver PROPERTIES EXPORT_NAME driver)
+if(TPUINFER_LIBUSB)
+  list(APPEND libraries tpu_libusb)
+  string(PREPEND link_flags "-ltpu_libusb ")
+  set_target_properties(tpu_libusb PROPERTIES EXPORT_NAME libusb)
+endif()
+get_property(system_libraries GLOBAL PROPERTY TPUINFER_SYSTEM_LIBRARIES)
+string(APPEND link_flags "${system_libraries} -pthread")
+if(NOT TPUINFER_INLINE_ATOMICS)
+  string(APPEND link_flags " -latomic")
+endif()
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tpuinfer)
+install(TARGETS ${libraries} EXPORT tpuinfer INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY driver/include/tpuinfer TYPE INCLUDE)
+install(EXPORT tpuinfer NAMESPACE tpu:: FILE tpuinfer-targets.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(tpuinfer-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/tpuinfer-config.cmake ${PROJECT_BINARY_DIR}/tpuinfer-config-version.cmake
+  DESTINATION ${config_folder})
+
+file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tpuinfer.pc.in tpuinfer.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tpuinfer.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TPUINFER_VIDEO)
+  install(TARGETS tpuctl drone-feed)
+  install(TARGETS gsttpuinfer DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
+  install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer/configs)
+endif()

@@ -1,0 +1,3 @@
+if(NOT CMAKE_CROSSCOMPILING)
+  tpuinfer_pytest(examples examples_test.py LABELS heavy)
+endif()
