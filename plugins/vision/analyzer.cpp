@@ -140,6 +140,8 @@ Result Analyzer::decode(Outputs& outputs, const Placement& placement,
   name_all(result.candidates);
   name_all(result.classes);
   name_all(result.areas);
+  for (ClassArea& area : result.areas)
+    area.background = state_->labels.is_background(area.class_id);
   return result;
 }
 

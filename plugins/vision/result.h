@@ -48,7 +48,8 @@ struct ClassScore {
 struct ClassArea {
   std::string label;
   int class_id = 0;
-  float area = 0;  // as a fraction of the frame
+  float area = 0;           // as a fraction of the frame
+  bool background = false;  // reported, but not drawn
 };
 
 /// A class for each cell of a grid over the model's input.

@@ -44,7 +44,8 @@ void MaskPainter::draw(const Canvas& canvas, const Result& result, const Palette
   }
   shown_.fill(kNothing);
   for (const ClassArea& area : result.areas) {
-    if (static_cast<size_t>(area.class_id) < shown_.size()) shown_[area.class_id] = area.class_id;
+    if (!area.background && static_cast<size_t>(area.class_id) < shown_.size())
+      shown_[area.class_id] = area.class_id;
   }
   const int columns = static_cast<int>(mask_columns_.size());
   for (int x = 0; x < columns; ++x) {

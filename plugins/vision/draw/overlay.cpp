@@ -178,7 +178,8 @@ void Overlay::State::draw_lists(const Canvas& canvas, const Result& result, int 
   }
   for (size_t i = 0; i < std::min(result.areas.size(), kMaxListed); ++i) {
     const ClassArea& entry = result.areas[i];
-    list(entry.label, entry.class_id, entry.area, palette.of(entry.class_id));
+    if (!entry.background)
+      list(entry.label, entry.class_id, entry.area, palette.of(entry.class_id));
   }
 }
 

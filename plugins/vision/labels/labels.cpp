@@ -35,7 +35,7 @@ bool answers_to(std::string_view label, const std::string& key) {
                      [&](std::string_view synonym) { return comparable(synonym) == key; });
 }
 
-bool is_background(std::string_view name) {
+bool means_background(std::string_view name) {
   const std::string key = comparable(name);
   return key == "background" || key == "???" || key == "unlabeled";
 }
@@ -49,7 +49,7 @@ Labels::Labels(LabelFile file, int classes) : names_(std::move(file.names)), cla
     return;
   }
   misfit_ = concat("there are ", names_.size(), " labels but the model has ", classes_, " classes");
-  if (names_.size() == classes_ + 1 && is_background(names_[0])) {
+  if (names_.size() == classes_ + 1 && means_background(names_[0])) {
     *misfit_ += concat(", so the first, '", names_[0], "', is left out");
     names_.erase(names_.begin());
   } else if (names_.size() == classes_ + 1 && names_[0].empty()) {
@@ -59,6 +59,10 @@ Labels::Labels(LabelFile file, int classes) : names_(std::move(file.names)), cla
   } else {
     *misfit_ += ", so names may be wrong";
   }
+}
+
+bool Labels::is_background(int class_id) const {
+  return names_.empty() ? class_id == 0 : means_background(name(class_id));
 }
 
 std::string Labels::name(int class_id) const {

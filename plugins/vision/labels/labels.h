@@ -19,6 +19,8 @@ class Labels {
   size_t size() const { return names_.size(); }
   /// The class number, where there is no name.
   std::string name(int class_id) const;
+  /// By its name; with no names, class 0 is, as in most segmentation models.
+  bool is_background(int class_id) const;
   /// Says how the file's count differs from the model's, if it does.
   const std::optional<std::string>& misfit() const { return misfit_; }
   /// See Analyzer::parse_classes. The numbers are sorted, and each comes once.

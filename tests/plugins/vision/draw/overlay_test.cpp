@@ -44,9 +44,9 @@ Result detection(const std::string& label, Box box = {0.25F, 0.5F, 0.75F, 0.75F}
   return {.task = Task::kDetect, .objects = {{label, 3, 0.9F, box}}};
 }
 
-/// The left half of a letterboxed mask is class 5; the right half is class 6, which is not listed.
+/// The left half of a letterboxed mask is class 5; the right half is class 6, the background.
 Result segmentation() {
-  Result result{.task = Task::kSegment, .areas = {{"cat", 5, 0.5F}}};
+  Result result{.task = Task::kSegment, .areas = {{"cat", 5, 0.5F}, {"background", 6, 0.5F, true}}};
   result.mask = {2, 4, {0, 0, 0, 0, 5, 6, 0, 0}, {1, 2, 0, -0.5F}};
   return result;
 }
