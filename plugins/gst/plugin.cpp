@@ -11,7 +11,7 @@ gboolean init_plugin(GstPlugin* plugin) {
   GST_DEBUG_CATEGORY_INIT(tpuinfer_debug, "tpuinfer", 0, "Coral Edge TPU elements");
   register_result_meta();
   for (const ElementType* type :
-       {&kInferElement, &kTrackElement, &kOverlayElement, &kFilterElement})
+       {&kInferElement, &kAttachElement, &kTrackElement, &kOverlayElement, &kFilterElement})
     if (!register_element(plugin, *type)) return FALSE;
   return register_demo_source(plugin);
 }

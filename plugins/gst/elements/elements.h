@@ -5,6 +5,7 @@
 namespace tpu::gst {
 
 extern const ElementType kInferElement;
+extern const ElementType kAttachElement;
 extern const ElementType kTrackElement;
 extern const ElementType kOverlayElement;
 extern const ElementType kFilterElement;

@@ -25,7 +25,6 @@ class Infer final : public InPlaceElement {
  private:
   void open_engine();
   void settle_mode();
-  bool upstream_is_live() const;
   void follow_properties();
 
   Reporter reporter_{*this, "tpuinfer-result"};
@@ -87,19 +86,6 @@ void Infer::stop() {
   engine.reset();  // unlocked: a bus handler on the thread that it joins may be reading `stats`
   reporter_.close();
   carried_ = {};
-}
-
-bool Infer::upstream_is_live() const {
-  g_autoptr(GstQuery) query = gst_query_new_latency();
-  if (!gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(owner()), query)) {
-    // A camera with no fixed rate gives no answer, but only a live source skips prerolling.
-    GstState state = GST_STATE_NULL;
-    gst_element_get_state(owner(), &state, nullptr, 0);
-    return state == GST_STATE_PLAYING;
-  }
-  gboolean live = FALSE;
-  gst_query_parse_latency(query, &live, nullptr, nullptr);
-  return live;
 }
 
 void Infer::settle_mode() {

@@ -23,6 +23,19 @@ void InPlaceElement::init_class(GstBaseTransformClass* type) {
   type->prepare_output_buffer = prepare_output_buffer;
 }
 
+bool InPlaceElement::upstream_is_live() const {
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  if (!gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(owner()), query)) {
+    // A camera with no fixed rate gives no answer, but only a live source skips prerolling.
+    GstState state = GST_STATE_NULL;
+    gst_element_get_state(owner(), &state, nullptr, 0);
+    return state == GST_STATE_PLAYING;
+  }
+  gboolean live = FALSE;
+  gst_query_parse_latency(query, &live, nullptr, nullptr);
+  return live;
+}
+
 gboolean InPlaceElement::propose_allocation(GstBaseTransform* transform, GstQuery* /*decided*/,
                                             GstQuery* query) {
   // Downstream need not answer, and the offer of GstVideoMeta stands either way.

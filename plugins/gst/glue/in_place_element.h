@@ -18,6 +18,10 @@ class InPlaceElement : public Element {
   /// for writing.
   virtual void process(GstBuffer* buffer) = 0;
 
+ protected:
+  /// Sources answer this reliably only once they send frames.
+  bool upstream_is_live() const;
+
  private:
   static gboolean propose_allocation(GstBaseTransform* transform, GstQuery* decided,
                                      GstQuery* query);

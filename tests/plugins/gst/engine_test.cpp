@@ -5,6 +5,8 @@
 #include <deque>
 
 #include "plugins/gst/engine/engine.h"
+#include "plugins/gst/engine/pacer.h"
+#include "plugins/gst/engine/result_history.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/tiny_models.h"
 #include "tpuinfer/file.h"
@@ -39,6 +41,23 @@ Outcome simulate(Duration frame_period, Duration on_device, Duration on_host) {
     outcome.longest_wait = std::max(outcome.longest_wait, host_free - now - on_device - on_host);
   }
   return outcome;
+}
+
+TEST(ResultHistory, GivesTheFrameOfThatTimeOrTheLastBeforeItUnlessOld) {
+  constexpr int64_t kMs = 1'000'000;
+  const auto first = std::make_shared<const Report>(vision::Result{}),
+             second = std::make_shared<const Report>(vision::Result{});
+  ResultHistory history;
+  history.add(100 * kMs, first);
+  history.add(200 * kMs, second);
+  EXPECT_EQ(history.find(50 * kMs, {}), nullptr);
+  EXPECT_EQ(history.find(150 * kMs, {}), first);
+  EXPECT_EQ(history.find(200 * kMs - 10, {}), second);
+  history.end();
+  EXPECT_EQ(history.find(600 * kMs, std::chrono::hours(1)), second);
+  EXPECT_EQ(history.find(800 * kMs, {}), nullptr);
+  history.add(0, first);  // a jump back
+  EXPECT_EQ(history.find(200 * kMs, {}), first);
 }
 
 TEST(Pacer, TakesEveryFrameWhenInferenceKeepsUp) {

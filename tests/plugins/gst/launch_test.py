@@ -81,6 +81,38 @@ class LaunchTest(unittest.TestCase):
 
 
 class WithoutCorpus(LaunchTest):
+    def two_streams(self, live, source="small"):
+        """A ball that crosses a small and a large stream, and what is tracked on the large one."""
+        def stream(width, height):
+            return ["videotestsrc", "pattern=ball", "foreground-color=0xffff0000", "num-buffers=30",
+                    f"is-live={live}", "!", f"video/x-raw,width={width},height={height}"]
+        return [stream(160, 120),
+                ["tpuinfer", "name=small", "backend=sim", "overlay=false", self.results_file,
+                 f"model={TINY_MODELS / 'detector.tflite'}"],
+                ["fakesink", *stream(640, 480)], ["tpuattach", f"from={source}"],
+                ["tputrack", "camera-motion=false", f"results-file={self.folder / 'main.jsonl'}"],
+                ["tpuoverlay"], ["fakesink"]]
+
+    def test_each_main_frame_gets_the_result_of_its_small_twin(self):
+        self.launch(*self.two_streams(live=False))
+        small, main = self.results(), self.results("main.jsonl")
+        self.assertEqual(len(small), 30)
+        self.assertGreater(len({json.dumps(line["objects"]) for line in small}), 3)
+        for key in ("pts_ns", "inference_ms"):
+            self.assertEqual([line[key] for line in main], [line[key] for line in small])
+        self.assertEqual({(line["width"], line["height"]) for line in main}, {(640, 480)})
+        self.assertTrue(any(line["objects"] for line in main))
+
+    def test_live_main_frames_get_results_of_the_small_stream(self):
+        self.launch(*self.two_streams(live=True))
+        on_main = {line["inference_ms"] for line in self.results("main.jsonl")}
+        self.assertTrue(on_main)
+        self.assertLessEqual(on_main, {line["inference_ms"] for line in self.results()})
+
+    def test_a_missing_small_stream_is_named(self):
+        printed = self.launch(*self.two_streams(live=False, source="smal"), status=1)
+        self.assertIn("no other element called 'smal'", printed)
+
     def test_bad_files_are_named(self):
         model = TINY_MODELS / "detector.tflite"
         (self.folder / "cut.tflite").write_bytes(model.read_bytes()[:900])

@@ -1,0 +1,131 @@
+// SMALL ! tpuinfer name=small overlay=false ! fakesink    MAIN ! tpuattach from=small ! tpuoverlay
+// ! ...
+#include "plugins/gst/elements/elements.h"
+#include "plugins/gst/engine/result_history.h"
+#include "plugins/gst/glue/in_place_element.h"
+#include "plugins/gst/glue/video.h"
+#include "plugins/gst/meta/result_meta.h"
+
+namespace tpu::gst {
+namespace {
+
+/// Long enough for a model to load and run once on a slow CPU.
+constexpr std::chrono::seconds kLongestWait{20};
+
+/// Writes what leaves an element into a history, for as long as this exists.
+class Tap {
+ public:
+  Tap(GstPad* pad, const std::shared_ptr<ResultHistory>& history)
+      : pad_(GST_PAD(gst_object_ref(pad))) {
+    const auto kinds =
+        GstPadProbeType(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
+                        GST_PAD_PROBE_TYPE_EVENT_FLUSH);
+    // The probe may still be running when it is removed, so it has its own share in the history.
+    probe_ = gst_pad_add_probe(pad_, kinds, record, new Share(history),
+                               [](gpointer share) { delete static_cast<Share*>(share); });
+  }
+  Tap(const Tap&) = delete;
+  Tap& operator=(const Tap&) = delete;
+  ~Tap() {
+    gst_pad_remove_probe(pad_, probe_);
+    gst_object_unref(pad_);
+  }
+
+ private:
+  using Share = std::shared_ptr<ResultHistory>;
+
+  static GstPadProbeReturn record(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer share) noexcept {
+    ResultHistory& history = **static_cast<Share*>(share);
+    if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
+      GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+      const std::vector<Attachment> carried = attachments_of(buffer);
+      if (const auto pts = pts_of(buffer))
+        history.add(*pts, carried.empty() ? nullptr : carried.back().report);
+      return GST_PAD_PROBE_OK;
+    }
+    const GstEventType type = GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info));
+    if (type == GST_EVENT_EOS) history.end();
+    if (type == GST_EVENT_FLUSH_STOP) history.forget();
+    return GST_PAD_PROBE_OK;
+  }
+
+  GstPad* pad_;
+  gulong probe_;
+};
+
+class Attach final : public InPlaceElement {
+ public:
+  using InPlaceElement::InPlaceElement;
+
+  void start() override;
+  void stop() override { tap_.reset(); }
+  void interrupt() override { history_->set_interrupted(true); }
+  void reset() override { history_->set_interrupted(false); }
+  void process(GstBuffer* buffer) override;
+
+ private:
+  const std::shared_ptr<ResultHistory> history_ = std::make_shared<ResultHistory>();
+  std::optional<Tap> tap_;
+  std::optional<Duration> patience_;
+  ReportPtr taken_;
+  Attachment carried_;
+};
+
+void Attach::start() {
+  const std::string name = properties().text("from");
+  g_autoptr(GstObject) parent = gst_element_get_parent(owner());
+  g_autoptr(GstElement) source =
+      parent ? gst_bin_get_by_name_recurse_up(GST_BIN(parent), name.c_str()) : nullptr;
+  g_autoptr(GstPad) pad =
+      source && source != owner() ? gst_element_get_static_pad(source, "src") : nullptr;
+  if (!pad)
+    fail(ErrorCode::kInvalidArgument, "tpuattach finds no other element called '", name,
+         "'; write `tpuinfer name=small` on the small stream, and `tpuattach from=small` here");
+  history_->forget();
+  history_->set_interrupted(false);
+  tap_.emplace(pad, history_);
+  patience_.reset();
+  taken_.reset();
+  carried_ = {.source = name};
+}
+
+void Attach::process(GstBuffer* buffer) {
+  const std::optional<int64_t> pts = pts_of(buffer);
+  if (!pts)
+    return warnings().add("tpuattach matches frames by their timestamps, and these have none");
+  if (!patience_) patience_ = upstream_is_live() ? Duration::zero() : kLongestWait;
+  const ReportPtr report = history_->find(*pts, *patience_);
+  if (!report) return;
+  carried_.fresh = report != taken_;
+  if (carried_.fresh) {
+    // Boxes are fractions, so only the size differs between the streams.
+    vision::Result result = report->result;
+    result.width = input().width;
+    result.height = input().height;
+    carried_.report = std::make_shared<const Report>(std::move(result));
+    taken_ = report;
+  }
+  attach(buffer, input(), carried_);
+}
+
+std::vector<GParamSpec*> attach_properties() {
+  return {text_property({"from", "From", "The name of the tpuinfer on the other stream"})};
+}
+
+}  // namespace
+
+const ElementType kAttachElement = {
+    .name = "tpuattach",
+    .type_name = "GstTpuAttach",
+    .long_name = "Results from a second stream",
+    .classification = "Filter/Analyzer/Video",
+    .description =
+        "Gives each frame the result of the frame with the same timestamp on another stream, so "
+        "that a camera's small stream is inferred on and its main one drawn on. Try: ... ! "
+        "tpuinfer name=small overlay=false ! fakesink  ... ! tpuattach from=small ! tpuoverlay ! "
+        "...",
+    .properties = attach_properties,
+    .init_class = InPlaceElement::init_class,
+    .make = make_element<Attach>};
+
+}  // namespace tpu::gst
