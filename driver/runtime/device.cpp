@@ -89,10 +89,10 @@ void Device::await_open() {
   if (!ready_) throw Error(problem_);
 }
 
-void Device::await_recovery(Clock::duration limit) {
+bool Device::await_recovery(Clock::duration limit) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, limit, [&] { return ready_ || problem_.code() == ErrorCode::kFirmware; });
-  if (!ready_) throw Error(problem_);
+  return changed_.wait_for(lock, limit,
+                           [&] { return ready_ || problem_.code() == ErrorCode::kFirmware; });
 }
 
 SessionStats Device::stats() const {

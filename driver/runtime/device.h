@@ -39,8 +39,8 @@ class Device {
   bool ready() const { return ready_; }
   /// Waits for a device that is being opened. Throws Error if that fails for good.
   void await_open();
-  /// Waits for a device that is being recovered. Throws Error if it is not back in time.
-  void await_recovery(Clock::duration limit);
+  /// True once the device is ready, or needs firmware that waiting will not bring.
+  bool await_recovery(Clock::duration limit);
 
   /// `inferences` is left for the session to fill in.
   SessionStats stats() const;

@@ -119,19 +119,28 @@ bool Session::ready() const { return core_->ready(); }
 
 size_t Session::in_flight() const { return core_->in_flight(); }
 
-Slot Session::run(Slot slot) {
+Slot Session::run(Slot slot, const std::atomic<bool>* cancel) {
   constexpr int kAttempts = 3;
+  constexpr std::chrono::milliseconds kRecoveryLimit{10000}, kCancelDelay{50};
   if (core_->has_submitted())
     fail(ErrorCode::kInvalidArgument, "collect the submitted slots before calling run");
+  const auto check_cancel = [&] {
+    if (!cancel || !*cancel) return;
+    core_->abandon_submitted();
+    fail(ErrorCode::kCancelled, "the inference was cancelled");
+  };
   for (int attempt = 1;; ++attempt) {
-    if (!ready()) core_->await_recovery();
+    for (auto left = kRecoveryLimit; left.count() > 0 && !core_->await_recovery(kCancelDelay);
+         left -= kCancelDelay)
+      check_cancel();
+    const bool is_back = ready();
     submit(std::move(slot));
     // The device's own deadlines bound this wait.
     SlotState* done = nullptr;
-    while (!done) done = core_->collect(std::chrono::minutes(1));
+    while (!(done = core_->collect(kCancelDelay))) check_cancel();
     slot = Slot(core_.get(), done);
     if (!slot.error()) return slot;
-    if (attempt == kAttempts) throw Error(*slot.error());
+    if (attempt == kAttempts || !is_back) throw Error(*slot.error());
   }
 }
 

@@ -12,7 +12,6 @@ using Phase = SlotState::Phase;
 using runtime::Clock;
 
 constexpr int kMaxSlots = 64;
-constexpr std::chrono::seconds kRecoveryLimit{10};
 
 runtime::RunPlan plan_for(const runtime::Target& target) {
   try {
@@ -146,8 +145,8 @@ void SessionCore::job_ended(runtime::Job& job) {
 void SessionCore::advance(SlotState& slot, Phase phase) {
   {
     const std::lock_guard lock(mutex_);
-    slot.phase = phase;
-    if (phase == Phase::kDone) {
+    slot.phase = slot.phase == Phase::kAbandoned ? Phase::kFree : phase;
+    if (slot.phase == Phase::kDone) {
       inferences_ += !slot.error;
       --in_flight_;
     }
@@ -212,9 +211,19 @@ ByteView SessionCore::tensor(SlotState& slot, int index) {
 
 bool SessionCore::ready() const { return std::ranges::all_of(devices_, &runtime::Device::ready); }
 
-void SessionCore::await_recovery() {
-  for (const Attachment& attachment : attachments_)
-    attachment.device().await_recovery(kRecoveryLimit);
+bool SessionCore::await_recovery(std::chrono::milliseconds limit) {
+  return std::ranges::all_of(devices_, [&](runtime::Device* device) {
+    return device->ready() || device->await_recovery(limit);
+  });
+}
+
+void SessionCore::abandon_submitted() {
+  const std::lock_guard lock(mutex_);
+  for (SlotState* slot : submitted_) {
+    in_flight_ -= slot->phase != Phase::kDone;
+    slot->phase = slot->phase == Phase::kRunning ? Phase::kAbandoned : Phase::kFree;
+  }
+  submitted_.clear();
 }
 
 bool SessionCore::has_submitted() const {

@@ -9,7 +9,7 @@
 namespace tpu {
 
 struct SlotState {
-  enum class Phase { kFree, kLent, kNeedsHost, kRunning, kDone };
+  enum class Phase { kFree, kLent, kNeedsHost, kRunning, kAbandoned, kDone };
 
   size_t index = 0;
   Bytes memory;
@@ -39,8 +39,10 @@ class SessionCore final : runtime::Client {
   ByteView tensor(SlotState& slot, int index);
 
   bool ready() const;
-  /// Throws Error, with the device's problem, if one is not back in time.
-  void await_recovery();
+  /// False if a device is still being recovered after `limit`.
+  bool await_recovery(std::chrono::milliseconds limit);
+  /// Frees the submitted slots, each as soon as no device is using it.
+  void abandon_submitted();
   size_t in_flight() const { return in_flight_; }
   /// Whether any submitted slot is yet to be collected.
   bool has_submitted() const;

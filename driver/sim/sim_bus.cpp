@@ -42,7 +42,11 @@ class SimConnection final : public usb::Connection {
       any = true;
     }
     std::unique_lock lock(mutex_);
-    if (!any) interrupted_changed_.wait_for(lock, limit, [this] { return interrupted_; });
+    // A test may unplug the Coral meanwhile, which wakes nothing.
+    constexpr std::chrono::microseconds kLongestNap = std::chrono::milliseconds(200);
+    if (!any)
+      interrupted_changed_.wait_for(lock, std::min(limit, kLongestNap),
+                                    [this] { return interrupted_; });
     interrupted_ = false;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -151,8 +152,9 @@ class Session {
   size_t in_flight() const;
 
   /// Runs one filled slot to its end, with no other in flight. After a device's fault it waits
-  /// for the recovery and tries again; if that fails too it throws Error.
-  Slot run(Slot slot);
+  /// for the recovery and tries again; if that fails too it throws Error. It also does, with
+  /// kCancelled, soon after another thread sets `cancel`.
+  Slot run(Slot slot, const std::atomic<bool>* cancel = nullptr);
   /// The same from ordinary tensors, one for each input.
   Slot run(std::span<const ByteView> inputs);
 

@@ -34,7 +34,11 @@ class Filter final : public Element {
         request, properties().choice<vision::InputRange>("input-range"));
     const std::lock_guard lock(mutex_);
     filter_ = std::move(filter);
+    interrupted_ = false;
   }
+
+  void interrupt() override { interrupted_ = true; }
+  void reset() override { interrupted_ = false; }
 
   void stop() override {
     const std::lock_guard lock(mutex_);
@@ -51,12 +55,13 @@ class Filter final : public Element {
 
   void transform(GstBuffer* from, GstBuffer* to) {
     filter_->apply(MappedFrame(input(), from, GST_MAP_READ).frame(),
-                   MappedFrame(output(), to, GST_MAP_WRITE).frame());
+                   MappedFrame(output(), to, GST_MAP_WRITE).frame(), interrupted_);
   }
 
  private:
   mutable std::mutex mutex_;  // the streaming thread does without it
   std::unique_ptr<PictureFilter> filter_;
+  std::atomic<bool> interrupted_ = false;
 };
 
 Filter& self(GstBaseTransform* transform) { return static_cast<Filter&>(element_of(transform)); }

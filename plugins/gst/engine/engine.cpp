@@ -150,7 +150,7 @@ void Engine::submit(const vision::Frame& frame, std::optional<int64_t> pts_ns) {
   if (live_)
     session_.submit(std::move(*slot));
   else
-    publish(session_.run(std::move(*slot)));
+    publish(session_.run(std::move(*slot), &interrupted_));
 }
 
 void Engine::collect_until_stopped() {

@@ -111,7 +111,8 @@ class Engine {
   mutable std::mutex mutex_;
   std::condition_variable progress_;
   Pacer pacer_;
-  bool live_ = false, interrupted_ = false;
+  bool live_ = false;
+  std::atomic<bool> interrupted_ = false;  // the session reads it without the lock
   int interval_ = 1;
   uint64_t epoch_ = 0, prepared_ = 0;
   ReportPtr latest_;

@@ -90,7 +90,8 @@ void PictureFilter::write_pixels(ByteView tensor, const vision::Frame& to) const
   }
 }
 
-void PictureFilter::apply(const vision::Frame& from, const vision::Frame& to) {
+void PictureFilter::apply(const vision::Frame& from, const vision::Frame& to,
+                          const std::atomic<bool>& cancel) {
   if (!scaler_ || from.format != scaled_format_) {
     scaler_.emplace(from.format, taken_, vision::Fit::kStretch);
     scaled_format_ = from.format;
@@ -99,7 +100,7 @@ void PictureFilter::apply(const vision::Frame& from, const vision::Frame& to) {
   std::optional<Slot> slot = session.try_acquire();
   if (!slot) fail(ErrorCode::kDeviceFault, "the Coral has not finished with an earlier frame");
   scaler_->scale(from, slot->input(0));
-  Slot done = session.run(std::move(*slot));
+  Slot done = session.run(std::move(*slot), &cancel);
   const ByteView tensor = done.output(0);
   if (given_.type == kUint8) write_pixels<uint8_t>(tensor, to);
   if (given_.type == kInt8) write_pixels<int8_t>(tensor, to);

@@ -20,7 +20,7 @@ class PictureFilter {
   vision::FrameFormat output() const;
 
   /// `from` may be of any format; `to` is of output(). Throws Error.
-  void apply(const vision::Frame& from, const vision::Frame& to);
+  void apply(const vision::Frame& from, const vision::Frame& to, const std::atomic<bool>& cancel);
 
  private:
   /// pixel = stored value * gain + bias

@@ -83,6 +83,25 @@ TEST_F(Recovery, StoppingInterruptsEveryWait) {
   for (std::future<void>& one : cases) one.get();
 }
 
+TEST_F(Recovery, ABlockingRunCanBeCancelledAndItsSlotComesBack) {
+  Rig rig({model_});
+  SessionOptions options = rig.options();
+  options.patience = 24h;
+  options.slots = 1;
+  Session session(model_, options);
+  const std::atomic<bool> cancel = true;
+  const auto run = [&] { session.run(session.try_acquire().value(), &cancel); };
+  rig.coral().schedule(Fault::kSilence, 0);
+  EXPECT_TRUE(fails_with(run, ErrorCode::kCancelled, {}));
+  EXPECT_FALSE(session.try_acquire());  // the silent Coral still has it
+
+  rig.coral().set_plugged(false);
+  ASSERT_TRUE(eventually([&] { return session.try_acquire().has_value(); }));
+  EXPECT_TRUE(fails_with(run, ErrorCode::kCancelled, {}));
+  rig.coral().set_plugged(true);
+  EXPECT_EQ(run_on_noise(session, 1), first_);
+}
+
 TEST_F(Recovery, AWaitingSessionTakesTheCoralWhenItAppearsAndAgainOnAnotherPort) {
   Rig rig({model_}, {.devices = 2});
   rig.coral(0).set_plugged(false);
