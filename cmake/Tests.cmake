@@ -24,6 +24,8 @@ if(CMAKE_CROSSCOMPILING)
   add_custom_target(emulated_tests)
 endif()
 
+add_custom_target(thread_tests)  # all that the tsan preset needs built
+
 function(tpuinfer_test_properties name labels)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${TPUINFER_TEST_ENVIRONMENT}" LABELS "${labels}" SKIP_RETURN_CODE 77)
@@ -52,6 +54,9 @@ function(tpuinfer_gtest name)
     add_dependencies(emulated_tests ${name})
   endif()
   tpuinfer_test_properties(${name} "${ARG_LABELS}")
+  if(threads IN_LIST ARG_LABELS)
+    add_dependencies(thread_tests ${name})
+  endif()
 endfunction()
 
 # tpuinfer_pytest(NAME FILE [LABELS ...]): a unittest script that drives the built programs.

@@ -130,17 +130,16 @@ Slot Session::run(Slot slot, const std::atomic<bool>* cancel) {
     fail(ErrorCode::kCancelled, "the inference was cancelled");
   };
   for (int attempt = 1;; ++attempt) {
-    for (auto left = kRecoveryLimit; left.count() > 0 && !core_->await_recovery(kCancelDelay);
-         left -= kCancelDelay)
+    auto patience = kRecoveryLimit;
+    for (; patience.count() > 0 && !core_->await_recovery(kCancelDelay); patience -= kCancelDelay)
       check_cancel();
-    const bool is_back = ready();
     submit(std::move(slot));
     // The device's own deadlines bound this wait.
     SlotState* done = nullptr;
     while (!(done = core_->collect(kCancelDelay))) check_cancel();
     slot = Slot(core_.get(), done);
     if (!slot.error()) return slot;
-    if (attempt == kAttempts || !is_back) throw Error(*slot.error());
+    if (attempt == kAttempts || patience.count() <= 0) throw Error(*slot.error());
   }
 }
 
