@@ -70,6 +70,7 @@ uint32_t weights_of(uint32_t weight) { return lanes(kFullWeight - weight, weight
 
 /// Mixes `below` into `row`, both aligned, and runs on to a multiple of 32 bytes. GCC's own code
 /// for this loop is half as long again.
+[[gnu::optimize("O2")]]  // unoptimised, GCC cannot spare twelve registers
 void mix_rows(uint8_t* row, const uint8_t* below, size_t size, uint32_t weight) {
   static_assert(StagedRows::kAlignment % 32 == 0);
   asm volatile(
@@ -148,7 +149,7 @@ Column take(const Column*& next) {
   register const uint8_t* luma asm("r4");
   register const uint8_t* u asm("r5");
   register uint32_t weights asm("r6");
-  register uint8_t* rgb asm("r7");
+  register uint8_t* rgb asm("r8");  // r7 may be the frame pointer
   asm("ldmia %0!, {%1, %2, %3, %4}" : "+r"(next), "=r"(luma), "=r"(u), "=r"(weights), "=r"(rgb));
   return {luma, u, weights, rgb};
 }
