@@ -35,7 +35,7 @@ def millions(profile: Profile) -> str:
 def row(rig: Rig, measure: str, profile: Profile, goal: float, peer: str = "") -> Row:
     if rig.profile:
         print(f"\n{measure}", file=sys.stderr)
-        for place, count in profile.most_common(16):
+        for place, count in (+profile).most_common(16):
             print(f"{count:10,}  {place[:120]}", file=sys.stderr)
     return Row(f"ARMv6 instructions, {measure}", millions(profile), peer, f"{goal} million",
                profile.total() <= goal * 1e6)

@@ -31,20 +31,29 @@ def peak_megabytes(rig: Rig, *words: object, environment: Mapping[str, str] | No
     raise Failure(f"{words[0]} ended early:\n{log.read_text(errors='replace')[-2000:]}")
 
 
-def memory(rig: Rig) -> Iterator[Row]:
-    """Resident memory of drone-feed with SSD at 640x480."""
-    video, results = rig.scratch / "photo.y4m", rig.scratch / "results.jsonl"
-    frame = b"FRAME\n" + rig.photo("I420", 640, 480).read_bytes()
-    video.write_bytes(b"YUV4MPEG2 W640 H480 F30:1 Ip A1:1 C420jpeg\n" + frame * 60)
-    whole = peak_megabytes(rig, BIN / "drone-feed", "--source", video, "--model", compiled(SSD),
-                           "--backend", "usb", "--rtsp", "127.0.0.1:0", "--results", results,
-                           environment=on_stand_in(SSD, mb_per_s=35, compute_ms=7))
+def feed_megabytes(rig: Rig, source: object) -> float:
+    results = rig.scratch / "results.jsonl"
+    results.unlink(missing_ok=True)
+    peak = peak_megabytes(rig, BIN / "drone-feed", "--source", source, "--model", compiled(SSD),
+                          "--backend", "usb", "--rtsp", "127.0.0.1:0", "--results", results,
+                          environment=on_stand_in(SSD, mb_per_s=35, compute_ms=7))
     if not results.exists() or not results.stat().st_size:
         raise Failure("drone-feed gave no result")
+    return peak
+
+
+def memory(rig: Rig) -> Iterator[Row]:
+    """Resident memory of drone-feed with SSD at 640x480."""
+    video = rig.scratch / "photo.y4m"
+    frame = b"FRAME\n" + rig.photo("I420", 640, 480).read_bytes()
+    video.write_bytes(b"YUV4MPEG2 W640 H480 F30:1 Ip A1:1 C420jpeg\n" + frame * 60)
     source = ["gst-launch-1.0", "videotestsrc", "is-live=true", "!",
               "video/x-raw,format=I420,width=640,height=480,framerate=30/1", "!"]
     encoder = (peak_megabytes(rig, *source, *ENCODER, "!", "fakesink")
                - peak_megabytes(rig, *source, "fakesink"))
-    yield Row("Peak resident memory of drone-feed, less the software encoder",
-              f"{whole - encoder:.1f} MB, of {whole:.1f}", "", f"{GOAL_MB} MB",
-              whole - encoder <= GOAL_MB)
+
+    for kind, location in [("raw frames", "demo"), ("a video file", video)]:
+        whole = feed_megabytes(rig, location)
+        yield Row(f"Memory of drone-feed from {kind}, less the software encoder",
+                  f"{whole - encoder:.1f} MB, of {whole:.1f}", "", f"{GOAL_MB} MB",
+                  whole - encoder <= GOAL_MB)
