@@ -31,10 +31,11 @@ function(tpuinfer_test_properties name labels)
     ENVIRONMENT "${TPUINFER_TEST_ENVIRONMENT}" LABELS "${labels}" SKIP_RETURN_CODE 77)
 endfunction()
 
-# tpuinfer_gtest(NAME SOURCES ... [LINK ...] [LABELS ...] [HEAVY FILTER]): one GoogleTest program.
-# The cases that FILTER matches become the heavy test NAME_heavy.
+# tpuinfer_gtest(NAME SOURCES ... [LINK ...] [LABELS ...] [HEAVY FILTER] [NATIVE FILTER]): one
+# GoogleTest program. The cases that HEAVY matches become the heavy test NAME_heavy, and those that
+# NATIVE matches are too slow for an emulator.
 function(tpuinfer_gtest name)
-  cmake_parse_arguments(ARG "" "HEAVY" "SOURCES;LINK;LABELS" ${ARGN})
+  cmake_parse_arguments(ARG "" "HEAVY;NATIVE" "SOURCES;LINK;LABELS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   tpuinfer_target(${name})
   # Test code compiles in half the time unoptimised; the code under test keeps its own flags.
@@ -45,11 +46,19 @@ function(tpuinfer_gtest name)
   if(ARG_HEAVY)
     add_test(NAME ${name}_heavy COMMAND ${name} --gtest_filter=${ARG_HEAVY})
     tpuinfer_test_properties(${name}_heavy heavy)
-    set(filter --gtest_filter=-${ARG_HEAVY})
+  endif()
+  set(left_out ${ARG_HEAVY})
+  if(CMAKE_CROSSCOMPILING)
+    list(APPEND left_out ${ARG_NATIVE})
+  endif()
+  if(left_out)
+    list(JOIN left_out ":" left_out)
+    set(filter --gtest_filter=-${left_out})
   endif()
   add_test(NAME ${name} COMMAND ${name} ${filter})
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
-  if(CMAKE_CROSSCOMPILING AND folder MATCHES "^(driver|plugins)" AND NOT heavy IN_LIST ARG_LABELS)
+  if(CMAKE_CROSSCOMPILING AND folder MATCHES "^(driver|plugins)" AND NOT heavy IN_LIST ARG_LABELS
+      AND NOT ARG_NATIVE STREQUAL "*")
     list(APPEND ARG_LABELS emulated)
     add_dependencies(emulated_tests ${name})
   endif()

@@ -8,4 +8,5 @@ target_link_libraries(evaluate_tracking PRIVATE tpu_tracking_rig)
 set_target_properties(evaluate_tracking PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
 
 tpuinfer_gtest(track_test SOURCES camera_test.cpp mot_test.cpp tracker_test.cpp
-  LINK tpu_tracking_rig tpu_test_allocations)
+  LINK tpu_tracking_rig tpu_test_allocations
+  NATIVE Compensation.*:CameraMotion.Follows*:CameraMotion.IsUnknown*:CameraMotion.DoesNot*)
