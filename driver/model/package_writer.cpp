@@ -118,6 +118,7 @@ class ExecutableWriter {
  public:
   Bytes write(const ExecutableSpec& spec, fb::Role role, uint64_t token) {
     std::vector<Offset<fb::Hint>> hints;
+    hints.reserve(spec.hints.size());
     for (const Hint& hint : spec.hints) hints.push_back(write_hint(hint));
     const auto inputs = write_layers(builder_, spec.inputs, false),
                outputs = write_layers(builder_, spec.outputs, true);

@@ -21,6 +21,8 @@ class Writer {
     buffers_.push_back(tfl::CreateBuffer(builder_));  // buffer 0 is always empty
     std::vector<Offset<tfl::Tensor>> tensors;
     std::vector<Offset<tfl::Operator>> operators;
+    tensors.reserve(graph_.tensors.size());
+    operators.reserve(graph_.operators.size());
     for (const Tensor& tensor : graph_.tensors) tensors.push_back(write_tensor(tensor));
     for (const Operator& op : graph_.operators) operators.push_back(write_operator(op));
     const std::vector subgraphs = {tfl::CreateSubgraphDirect(builder_, &tensors, &graph_.inputs,

@@ -1,4 +1,4 @@
-// Small plain models with hand-made weights, which really look at their input. They keep tests
+// Small plain models with fixed weights, which really look at their input. They keep tests
 // working without the corpus. The build also writes them to TPUINFER_TEST_MODELS as
 // classifier.tflite, detector.tflite and their labels, colours.txt.
 #pragma once

@@ -142,8 +142,7 @@ TEST(Kernels, HaveTheirKnownWeights) {
 TEST(KernelFile, ReadsAsPeopleWriteIt) {
   for (const std::string_view text : {
            "0.5 -1 2\n1 0.25 -3\n",
-           "\xEF\xBB\xBF"
-           "0.5,-1,2\r\n1,0.25,-3",
+           "\uFEFF0.5,-1,2\r\n1,0.25,-3",
            "# sharper\n\n 1/2\t-1\t+2  # top\n1, 1/4, -3,\n\n",
            "sep=;\nMy kernel 2;;\n0,5;-1;2;\n1;0,25;-3;\n;;;\n",
            "a,b,c\n\"0,5\",\"-1\",\"2\"\n\"1\",\"0,25\",\"-3\"\n",

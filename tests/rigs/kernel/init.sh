@@ -41,8 +41,8 @@ if [ "$COUNT" -gt 0 ]; then
 fi
 
 # The difference between two runs leaves out what starting and stopping cost.
-[ "$COUNT" -eq 0 ] || for count in 1 $((COUNT + 1)); do
-  bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $count"
+[ "$COUNT" -eq 0 ] || for runs in 1 $((COUNT + 1)); do
+  bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $runs"
   # shellcheck disable=SC2086
   strace -f -c -o /tmp/calls $bench >/dev/null
   awk '$NF == "total" { print "CALLS", $4 }' /tmp/calls
