@@ -18,3 +18,6 @@ set_target_properties(write_tiny_models PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TP
 add_custom_command(OUTPUT ${TPUINFER_TEST_MODELS}/detector.tflite
   COMMAND write_tiny_models ${TPUINFER_TEST_MODELS} DEPENDS write_tiny_models)
 add_custom_target(tiny_models ALL DEPENDS ${TPUINFER_TEST_MODELS}/detector.tflite)
+
+add_library(tpu_test_full_unwinding OBJECT full_unwinding.cpp)
+tpuinfer_target(tpu_test_full_unwinding)

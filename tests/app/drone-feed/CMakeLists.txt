@@ -1,6 +1,6 @@
 tpuinfer_gtest(feed_test
   SOURCES config_test.cpp mavlink_test.cpp parts_test.cpp plans_test.cpp
-  LINK tpu_feed)
+  LINK tpu_feed tpu_test_full_unwinding)
 target_compile_definitions(feed_test PRIVATE TPUINFER_CONFIGS="${PROJECT_SOURCE_DIR}/configs")
 
 tpuinfer_pytest(feed_usage usage_test.py)

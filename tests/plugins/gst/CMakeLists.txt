@@ -6,7 +6,7 @@ tpuinfer_gtest(gst_engine_test SOURCES engine_test.cpp LINK tpu_engine LABELS th
 tpuinfer_gtest(gst_elements_test
   SOURCES rig.cpp infer_test.cpp infer_stream_test.cpp track_test.cpp overlay_test.cpp filter_test.cpp
     demo_source_test.cpp
-  LINK PkgConfig::GST_CHECK)
+  LINK PkgConfig::GST_CHECK tpu_test_full_unwinding)
 target_compile_definitions(gst_elements_test PRIVATE
   TPUINFER_PLUGIN_FILE="$<TARGET_FILE:gsttpuinfer>"
   TPUINFER_OWN_REGISTRY="${CMAKE_CURRENT_BINARY_DIR}/registry.bin")

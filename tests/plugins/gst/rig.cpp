@@ -8,11 +8,6 @@
 #include <stdexcept>
 #include <thread>
 
-/// GLib has no frame pointers, so only a full unwinding tells its own leak from one of ours.
-extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
-  return "fast_unwind_on_malloc=0:malloc_context_size=8";
-}
-
 namespace tpu::test {
 namespace {
 
