@@ -48,7 +48,7 @@ void Track::start(const Object& detection, float weight, const View& view, doubl
   const Box box = view.clip(view.box_of(detection.box));
   filter_ = BoxFilter(box);
   for (size_t side = 0; side < unseen_.size(); ++side) unseen_[side] = is_cut(box, side, view);
-  id = 0;
+  id = double_of = 0;
   score = detection.score;
   evidence = weight;
   born = seen = time;

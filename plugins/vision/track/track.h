@@ -22,7 +22,8 @@ struct View {
 /// One object, as of the frame of the last result.
 class Track {
  public:
-  int id = 0;  // 0 until it is confirmed
+  int id = 0;         // 0 until it is confirmed
+  int double_of = 0;  // until then, the known object that it has lain on
   float score = 0;
   float evidence = 0;  // that it is real, as the sum of its detections' weights
   double born = 0, seen = 0;

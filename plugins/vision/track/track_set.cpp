@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <utility>
 
 namespace tpu::vision {
 namespace {
@@ -156,11 +157,25 @@ void TrackSet::confirm(bool at_once) {
   for (Track& track : live()) {
     if (track.id || !track.matched) continue;
     // One that lies on a known object is more often its double than a new one, and has to last.
-    const auto hides_it = [&](const Track& known) {
-      return known.id && known.matched && known.class_id() == track.class_id() &&
-             share_inside(track.box(), known.box()) > kEchoShare;
-    };
-    if (std::any_of(live().begin(), live().end(), hides_it)) track.evidence = 0;
+    const auto doubled = std::find_if(live().begin(), live().end(), [&](const Track& known) {
+      return known.id && (known.matched || known.id == track.double_of) &&
+             known.class_id() == track.class_id() &&
+             std::max(share_inside(track.box(), known.box()),
+                      share_inside(known.box(), track.box())) > kEchoShare;
+    });
+    const bool is_double = doubled != live().end();
+    if (is_double && !doubled->matched) {
+      // The detector has moved from one of its boxes for the object to the other.
+      track.id = std::exchange(doubled->id, 0);
+      std::swap(track.born, doubled->born);
+      doubled->evidence = 0;
+      doubled->double_of = track.id;
+      continue;
+    }
+    if (is_double) {
+      track.evidence = 0;
+      track.double_of = doubled->id;
+    }
     if (at_once || track.evidence >= kEnoughEvidence ||
         *time_ - track.born + elapsed_ > kLongestWait) {
       track.id = last_id_ = last_id_ % INT_MAX + 1;

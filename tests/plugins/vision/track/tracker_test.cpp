@@ -56,6 +56,20 @@ class Tracking : public ::testing::Test {
   int64_t pts_ = 100 * kFrameNs;
 };
 
+TEST_F(Tracking, AnIdentityFollowsTheDetectorFromOneOfItsBoxesToTheOther) {
+  const int identity = settle();
+  for (int frame = 0; frame < 40; ++frame) {
+    if (frame < 4)
+      detect({car(0.5F), car(0.54F)});
+    else
+      detect({car(0.54F)});
+    const std::vector<Object> drawn = play();
+    ASSERT_EQ(drawn.size(), 1U) << frame;
+    EXPECT_EQ(drawn[0].track, identity) << frame;
+  }
+  EXPECT_NEAR(play().at(0).box.left, 0.54, 0.005);
+}
+
 TEST_F(Tracking, ShowsTheFirstResultAtOnceBestFirst) {
   EXPECT_TRUE(play().empty());
   EXPECT_FALSE(tracker_.took_new_result());
