@@ -21,8 +21,10 @@ void Snapshot::note_result(std::string_view json) {
   const bool shows_something = json.find("\"label\"") != std::string_view::npos;
   const std::lock_guard lock(mutex_);
   if (settled_) return;
-  last_wanted_ = last_wanted_ || shows_something || uptime() - *first_result_ > 1s;
-  wanted_ = wanted_ || first || last_wanted_;
+  last_wanted_ = last_wanted_ || uptime() - *first_result_ > (shows_something ? 1500ms : 2500ms);
+  // Earlier frames are kept in case the run ends sooner.
+  const bool first_object = shows_something && !std::exchange(seen_object_, true);
+  wanted_ = wanted_ || first || first_object || last_wanted_;
 }
 
 void Snapshot::offer(const Frame& frame) {

@@ -9,8 +9,8 @@
 
 namespace tpu::feed {
 
-/// Saves one annotated frame: the first that shows an object, or else one from a second after the
-/// first result.
+/// Saves one annotated frame, once tracks and rates have settled: the first with an object from 1.5
+/// s after the first result, or else one from a second later.
 class Snapshot {
  public:
   /// Throws Error if the folder cannot be written to.
@@ -29,7 +29,7 @@ class Snapshot {
 
   std::filesystem::path path_;
   std::optional<Nanoseconds> first_result_;
-  bool saved_ = false;
+  bool saved_ = false, seen_object_ = false;
   std::mutex mutex_;  // covers the rest
   bool wanted_ = false;
   bool last_wanted_ = false;  // the next frame is the one
