@@ -1,6 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
-# The guest's only process tree. There is no udevd. The kernel's command line sets RESULTS and COUNT.
+# The guest's only process tree. There is no udevd.
+# The kernel's command line sets RESULTS, COUNT and STOP.
 /bin/busybox --install -s /bin
 mount -t devtmpfs none /dev
 mount -t proc none /proc
@@ -28,10 +29,12 @@ pipeline=$!
 while [ "$(wc -l </tmp/results)" -lt "$RESULTS" ] && kill -0 "$pipeline"; do sleep 1; done
 # shellcheck disable=SC2086
 tpuctl run /data/model.tflite $coral --tensor /data/tensor 2>&1 | sed 's/^/SECOND /'
-kill -INT "$pipeline"
-wait "$pipeline"
-echo "EXIT $?"
-sed 's/^/RESULT /' /tmp/results
+if [ "$STOP" -eq 1 ]; then
+  kill -INT "$pipeline"
+  wait "$pipeline"
+  echo "EXIT $?"
+fi
+head -n "$(wc -l </tmp/results)" /tmp/results | sed 's/^/RESULT /'
 
 if [ "$COUNT" -gt 0 ]; then
   # shellcheck disable=SC2086
@@ -41,8 +44,9 @@ if [ "$COUNT" -gt 0 ]; then
 fi
 
 # The difference between two runs leaves out what starting and stopping cost.
-[ "$COUNT" -eq 0 ] || for runs in 1 $((COUNT + 1)); do
-  bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $runs"
+[ "$COUNT" -eq 0 ] || for flags in 1 $((COUNT + 1)) "1 --large-chunks" \
+  "$((COUNT + 1)) --large-chunks"; do
+  bench="tpuctl bench /data/model.tflite $coral --tensor /data/tensor --count $flags"
   # shellcheck disable=SC2086
   strace -f -c -o /tmp/calls $bench >/dev/null
   awk '$NF == "total" { print "CALLS", $4 }' /tmp/calls

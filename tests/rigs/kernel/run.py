@@ -29,6 +29,7 @@ class Pc:
     architecture, triplet, kernel = "amd64", "x86_64-linux-gnu", "linux-image-amd64"
     modules, build = ["xhci-pci", "vivid"], HOST_BUILD
     console, port = "console=ttyS0", "bus=usb.0"
+    can_stop = True
 
     def system(self):
         return Path("/")
@@ -41,6 +42,7 @@ class Zero:
     architecture, triplet, kernel = "armel", "arm-linux-gnueabi", "linux-image-rpi"
     modules, build = ["vivid"], ROOT / "build/armv6"
     console, port = "console=ttyAMA0 initcall_blacklist=bcm2835_power_driver_init", "port=1"
+    can_stop = False  # QEMU aborts when its dwc2 is made to cancel a transfer
 
     def system(self):
         return Path(output(ROOT / "scripts/sysroot").strip())
@@ -124,7 +126,7 @@ def tagged(lines, tag):
     return [line.partition(" ")[2] for line in lines if line.startswith(tag + " ")]
 
 
-def judge(lines, coral, wanted, faults, work):
+def judge(lines, coral, wanted, work):
     results = [json.loads(line) for line in tagged(lines, "RESULT")]
     expected = expected_objects(
         gzip.decompress(base64.b64decode("".join(tagged(lines, "FRAME")))), work)
@@ -135,10 +137,7 @@ def judge(lines, coral, wanted, faults, work):
         f"each has the {len(expected)} objects found without USB":
             bool(expected) and all(objects_of(result) == expected for result in results),
         "a second program is told that it is busy": "busy" in " ".join(tagged(lines, "SECOND")),
-        f"it recovers from {faults} faults": coral["caching_runs"] > faults,
-        "an unplugged Coral gets its firmware again": coral["firmware_loads"] > min(faults, 2),
         "the Coral sees no violation": coral["violations"] == 0,
-        "the pipeline stops cleanly": tagged(lines, "EXIT") == ["0"],
     }
 
 
@@ -155,15 +154,22 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         initrd = make_initramfs(machine, packages, work, count > 0)
-        lines, coral = boot(machine, packages, initrd, f"RESULTS={wanted} COUNT={count}", interval)
+        settings = f"RESULTS={wanted} COUNT={count} STOP={machine.can_stop:d}"
+        lines, coral = boot(machine, packages, initrd, settings, interval)
         if "FINISHED" not in lines:
             sys.exit(f"the guest did not finish; the Coral saw {coral}")
-        checks = judge(lines, coral, wanted, faults, work)
+        checks = judge(lines, coral, wanted, work)
+    if faults:
+        checks[f"it recovers from {faults} faults"] = coral["caching_runs"] > faults
+        checks["an unplugged Coral gets its firmware again"] = coral["firmware_loads"] >= 3
+    if machine.can_stop:
+        checks["the pipeline stops cleanly"] = tagged(lines, "EXIT") == ["0"]
     if count:
         checks["the usbfs example equals libusb"] = tagged(lines, "USBFS") == ["same"]
     for tag, what in (("CALLS", "system calls"), ("WAKEUPS", "wake-ups")) if count else ():
-        few, many = map(int, tagged(lines, tag))
-        print(f"{(many - few) / count:.0f} {what} for an inference")
+        few, many, few_large, many_large = map(int, tagged(lines, tag))
+        print(f"{(many - few) / count:.0f} {what} for an inference; "
+              f"{(many_large - few_large) / count:.0f} with large chunks")
     for claim, holds in checks.items():
         print("ok    " if holds else "FAILED", claim)
     return not all(checks.values())
