@@ -25,6 +25,8 @@ TINY = ["--model", TINY_MODELS / "detector.tflite", "--labels-file", TINY_MODELS
         "--backend", "sim"]
 # GLib's own leaks can be told from ours only by slow, exact stacks, so only the soak looks for any.
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+if "TPUINFER_TSAN_PRELOAD" in os.environ:
+    ENVIRONMENT.update(LD_PRELOAD=os.environ["TPUINFER_TSAN_PRELOAD"], G_SLICE="always-malloc")
 FIND_LEAKS = {"ASAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=8"}
 
 

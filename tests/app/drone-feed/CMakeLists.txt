@@ -6,6 +6,6 @@ target_compile_definitions(feed_test PRIVATE TPUINFER_CONFIGS="${PROJECT_SOURCE_
 tpuinfer_pytest(feed_usage usage_test.py)
 tpuinfer_pytest(feed_stream stream_test.py)
 tpuinfer_pytest(feed_flight flight_test.py)
-# Not under ThreadSanitizer, which cannot see the locks by which GLib hands buffers between threads.
+# ThreadSanitizer needs help to see GLib's locks, so tests/rigs/feed/tsan runs this under it.
 tpuinfer_pytest(feed_soak soak_test.py)
 tpuinfer_pytest(feed_corpus corpus_test.py LABELS heavy)
