@@ -199,7 +199,8 @@ Pacer::Timing Engine::publish(Slot slot) {
     if (job.epoch == epoch_) {
       latest_ = report;
       latest_arrived_ = job.arrived;
-      latest_published_ = timing.decoded;
+      // Settled now, so that a later gap in the video cannot revive it.
+      latest_expires_ = timing.decoded + result_lifetime(timing.decoded - job.arrived, spacing());
     }
   }
   if (options_.on_report) options_.on_report(*report);
@@ -208,7 +209,7 @@ Pacer::Timing Engine::publish(Slot slot) {
 
 bool Engine::latest_is_fresh(Time now) const {
   if (!latest_ || !live_) return latest_ != nullptr;
-  return now - latest_published_ <= result_lifetime(latest_published_ - latest_arrived_, spacing());
+  return now <= latest_expires_;
 }
 
 ReportPtr Engine::current() const {

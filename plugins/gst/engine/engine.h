@@ -116,7 +116,7 @@ class Engine {
   int interval_ = 1;
   uint64_t epoch_ = 0, prepared_ = 0;
   ReportPtr latest_;
-  Time latest_arrived_, latest_published_, last_frame_;
+  Time latest_arrived_, latest_expires_, last_frame_;
   RateMeter frames_, inferences_;
   Average frame_period_, scale_time_, inference_time_, decode_time_, draw_time_;
 
