@@ -5,6 +5,7 @@ import unittest
 from harness import ROOT
 
 VISION = ["plugins/vision"]
+APP = ["app/common", "app/manual"]
 # For each folder: the project's other folders that it may include, besides the public headers;
 # and the libraries, besides the standard and system ones.
 ALLOWED = {
@@ -19,9 +20,11 @@ ALLOWED = {
     "models/store": ([], ["nettle"]),
     "models/builtin": (VISION + ["driver/model"], ["nlohmann"]),
     "plugins/gst": (VISION + ["models/store"], ["gst", "glib"]),
-    "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/cpu"],
+    "app/common": ([], []),
+    "app/manual": (["app/common", "models/store"], ["CLI"]),
+    "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/cpu"] + APP,
                    ["CLI", "nlohmann", "curl"]),
-    "app/drone-feed": (["models/store"], ["gst", "glib", "gio", "CLI", "toml++"]),
+    "app/drone-feed": (APP, ["gst", "glib", "gio", "CLI", "toml++"]),
 }
 LIBRARIES = {library for _, libraries in ALLOWED.values() for library in libraries}
 

@@ -12,8 +12,15 @@ tpuinfer_target(tpu_feed FOLDERS base config outputs plan service stages)
 target_link_libraries(tpu_feed PUBLIC tpu::driver tpu_mavlink PkgConfig::FEED_GST Threads::Threads
   PRIVATE PkgConfig::TOMLPLUSPLUS)
 
-add_executable(drone-feed main.cpp command_line.cpp)
+add_library(tpu_feed_flags STATIC command_line.cpp)
+tpuinfer_target(tpu_feed_flags)
+target_link_libraries(tpu_feed_flags PUBLIC tpu_feed PRIVATE CLI11::CLI11)
+target_compile_definitions(tpu_feed_flags PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
+
+add_executable(drone-feed main.cpp)
 tpuinfer_target(drone-feed)
-target_link_libraries(drone-feed PRIVATE tpu_feed CLI11::CLI11)
-target_compile_definitions(drone-feed PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(drone-feed PRIVATE tpu_feed_flags)
 add_dependencies(drone-feed gsttpuinfer)
+
+include(../manual/Manual.cmake)
+tpuinfer_manual(drone-feed LINK tpu_feed_flags PAGES drone-feed.1 drone-feed.toml.5)

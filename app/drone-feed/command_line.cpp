@@ -1,6 +1,9 @@
 #include "app/drone-feed/command_line.h"
 
-#include <CLI/CLI.hpp>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <span>
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/config/keys.h"
@@ -8,10 +11,15 @@
 namespace tpu::feed {
 namespace {
 
+/// What a timer of 32 bits of milliseconds can count.
+constexpr int kLongestSeconds = 4'000'000;
+
 struct Flag {
   const char* name;
   const char* key;
-  const char* value;  // what it is called in the help; for a switch, what the key is set to
+  /// What the help calls it, or null to list the key's choices. For a switch, what the key is set
+  /// to.
+  const char* value;
   const char* help;
 };
 
@@ -20,14 +28,14 @@ constexpr Flag kOptions[] = {
      "camera (default), /dev/videoN, a URL, a file, which loops, or demo, a rendered flight"},
     {"--model", "inference.model", "MODEL",
      "A .tflite file or a catalogue name (default: the installed detector)"},
-    {"--backend", "inference.backend", "BACKEND",
-     "auto (default), usb, cpu, or sim for a simulated Coral"},
+    {"--backend", "inference.backend", nullptr,
+     "Where the model runs; sim is a simulated Coral (default auto)"},
     {"--labels-file", "inference.labels_file", "FILE", "The names of the model's classes"},
     {"--threshold", "inference.threshold", "0..1", "The lowest score that is kept (default 0.5)"},
     {"--classes", "inference.classes", "LIST", "Names or numbers to keep, separated by commas"},
-    {"--bitrate", "encoder.bitrate_kbps", "KBIT/S", "Of the H.264 stream (default 2500)"},
-    {"--rtsp", "rtsp.listen", "HOST:PORT",
-     "Serve here (default 127.0.0.1:8554; port 0 picks one), or off"},
+    {"--bitrate", "encoder.bitrate_kbps", "KBIT/S", "The rate of the H.264 stream (default 2500)"},
+    {"--rtsp", "rtsp.listen", "HOST:PORT|off",
+     "Serve here (default 127.0.0.1:8554; port 0 picks one)"},
     {"--udp", "udp.destination", "HOST:PORT", "Send RTP here, for QGroundControl or wfb-ng"},
     {"--record", "record.folder", "DIR", "Record segments here, with their results"},
     {"--results", "inference.results", "FILE", "Write the results as JSON Lines"},
@@ -62,44 +70,66 @@ void add_override(SettingsOrigin& origin, const Flag& flag, const std::string& v
   origin.flags.emplace_back(flag.key, value);
 }
 
+void set_duration(CommandLine& line, double seconds) {
+  if (!(seconds > 0 && seconds <= kLongestSeconds)) {
+    throw CLI::ValidationError(
+        "--duration", concat("it must be above 0 and at most ", kLongestSeconds, " seconds"));
+  }
+  line.duration_seconds = seconds;
+}
+
 }  // namespace
 
-CommandLine parse_command_line(int count, char** arguments) {
-  CommandLine line;
-  std::string config;
-  CLI::App app("Runs a camera through a Coral Edge TPU and streams the annotated picture as H.264.",
-               "drone-feed");
+void declare_flags(CLI::App& app, CommandLine& line) {
+  app.name("drone-feed");
+  app.description(
+      "Runs a camera through a Coral Edge TPU and streams the annotated picture as H.264.");
   app.footer(kFooter);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.set_version_flag("--version", "drone-feed " TPUINFER_VERSION);
-  app.add_option("--config", config, "A TOML file, such as one of the board profiles")
+  const auto set_file = [&line](const std::string& file) { line.origin.file = file; };
+  app.add_option_function<std::string>("--config", set_file,
+                                       "A TOML file, such as one of the board profiles")
       ->type_name("FILE");
   app.add_flag("--check", line.check, "Validate the settings, print the pipelines and exit");
   for (const Flag& flag : kOptions) {
     const auto take = [&](const std::string& value) { add_override(line.origin, flag, value); };
-    app.add_option_function<std::string>(flag.name, take, flag.help)->type_name(flag.value);
+    app.add_option_function<std::string>(flag.name, take, flag.help)
+        ->type_name(flag.value ? flag.value : join(find_key(flag.key)->rule.choices, "|"));
   }
   for (const Flag& flag : kSwitches) {
-    app.add_flag_callback(
-        flag.name, [&] { add_override(line.origin, flag, flag.value); }, flag.help);
+    const auto take = [&] { add_override(line.origin, flag, flag.value); };
+    app.add_flag_callback(flag.name, take, flag.help);
   }
   app.add_option("--snapshot", line.snapshot, "Save one annotated frame, as PNG or (.jpg) JPEG")
       ->type_name("FILE");
-  const CLI::Option* duration =
-      app.add_option("--duration", line.duration_seconds, "Stop this long after the first picture")
-          ->type_name("SECONDS");
+  const auto take_duration = [&line](double seconds) { set_duration(line, seconds); };
+  app.add_option_function<double>("--duration", take_duration,
+                                  "Stop this long after the first picture")
+      ->type_name("SECONDS");
+}
+
+std::string key_of_flag(const std::string& name) {
+  for (const std::span<const Flag> flags : {std::span<const Flag>(kOptions), {kSwitches}}) {
+    for (const Flag& flag : flags) {
+      if (flag.name == name) return flag.key;
+    }
+  }
+  return "";
+}
+
+CommandLine parse_command_line(int count, char** arguments) {
+  CommandLine line;
+  CLI::App app;
+  declare_flags(app, line);
   try {
     app.parse(count, arguments);
-    if (duration->count() && !(line.duration_seconds > 0 && line.duration_seconds <= 4e6)) {
-      throw CLI::ValidationError("--duration", "it must be above 0 and at most 4000000 seconds");
-    }
   } catch (const CLI::Success& request) {
     line.exit_status = app.exit(request);
   } catch (const CLI::ParseError& error) {
     print_error(concat(error.what(), "\nRun drone-feed --help for the options."));
     line.exit_status = 2;
   }
-  line.origin.file = config;
   return line;
 }
 

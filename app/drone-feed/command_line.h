@@ -5,6 +5,10 @@
 
 #include "app/drone-feed/config/config_file.h"
 
+namespace CLI {
+class App;
+}
+
 namespace tpu::feed {
 
 struct CommandLine {
@@ -17,5 +21,10 @@ struct CommandLine {
 };
 
 CommandLine parse_command_line(int count, char** arguments);
+
+/// Describes the program in `app`, whose parsing then fills `line`.
+void declare_flags(CLI::App& app, CommandLine& line);
+/// The key of the configuration that a flag overrides; empty if there is none.
+std::string key_of_flag(const std::string& name);
 
 }  // namespace tpu::feed

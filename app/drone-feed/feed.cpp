@@ -4,6 +4,7 @@
 #include <set>
 
 #include "app/drone-feed/base/log.h"
+#include "app/drone-feed/config/keys.h"
 #include "app/drone-feed/service/advertised_uri.h"
 
 namespace tpu::feed {
@@ -153,22 +154,15 @@ mavlink::CameraState Feed::describe_camera(const std::optional<Endpoint>& peer) 
 }
 
 bool Feed::apply(const std::string& key, const Settings& fresh) {
-  static const std::map<std::string, std::string> live_properties = {
-      {"inference.threshold", "threshold"},
-      {"inference.iou_threshold", "iou-threshold"},
-      {"inference.max_detections", "max-detections"},
-      {"inference.top_k", "top-k"},
-      {"inference.inference_interval", "inference-interval"},
-      {"inference.classes", "classes"}};
-  if (const auto property = live_properties.find(key); property != live_properties.end()) {
-    annotator_->update(property->second, fresh.inference.properties);
+  const Key& known = *find_key(key);
+  if (!known.live) return false;
+  if (!known.property.empty()) {
+    annotator_->update(known.property, fresh.inference.properties);
   } else if (key == "encoder.bitrate_kbps") {
     settings_.encoder.bitrate_kbps = fresh.encoder.bitrate_kbps;
     if (outputs_.encoder()) outputs_.encoder()->set_bitrate(fresh.encoder.bitrate_kbps);
   } else if (key == "overlay.status_line") {
     settings_.status_line = fresh.status_line;
-  } else {
-    return false;
   }
   settings_.given.erase(key);
   if (fresh.given.contains(key)) settings_.given[key] = fresh.given.at(key);

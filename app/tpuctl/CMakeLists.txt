@@ -13,6 +13,13 @@ target_compile_definitions(tpuctl_parts PRIVATE TPUINFER_VERSION="${PROJECT_VERS
 target_link_libraries(tpuctl_parts PUBLIC tpu::store tpu::vision
   PRIVATE CLI11::CLI11 JPEG::JPEG PNG::PNG nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
+add_library(tpuctl_commands STATIC)
+tpuinfer_target(tpuctl_commands FOLDERS commands)
+target_link_libraries(tpuctl_commands PRIVATE tpuctl_parts)
+
 add_executable(tpuctl main.cpp)
-tpuinfer_target(tpuctl FOLDERS commands)
-target_link_libraries(tpuctl PRIVATE tpuctl_parts)
+tpuinfer_target(tpuctl)
+target_link_libraries(tpuctl PRIVATE tpuctl_commands)
+
+include(../manual/Manual.cmake)
+tpuinfer_manual(tpuctl LINK tpuctl_commands PAGES tpuctl.1)

@@ -1,16 +1,5 @@
 #include "app/tpuctl/commands/commands.h"
 
 int main(int count, char** arguments) {
-  using namespace tpu::ctl;
-  return run_program(count, arguments,
-                     {
-                         list_command,
-                         info_command,
-                         run_command,
-                         bench_command,
-                         fetch_command,
-                         doctor_command,
-                         make_filter_command,
-                         track_command,
-                     });
+  return tpu::ctl::run_program(count, arguments, tpu::ctl::all_commands());
 }

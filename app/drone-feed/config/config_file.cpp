@@ -92,31 +92,28 @@ std::string value_text(const toml::node& node, ValueKind kind) {
   }
 }
 
-std::string section_of(const std::string& name) { return name.substr(0, name.find('.')); }
-std::string leaf_of(const std::string& name) { return name.substr(name.find('.') + 1); }
-
 std::vector<std::string> sections() {
   std::vector<std::string> names;
-  for (const Key& key : all_keys()) names.push_back(section_of(key.name));
+  for (const Key& key : all_keys()) names.push_back(key.section());
   return names;
 }
 
 /// The right key under the wrong section is the likeliest mistake, then a misspelling.
 std::string suggest_key(const std::string& section, const std::string& leaf) {
-  std::vector<std::string> same_leaf, here, all;
+  std::vector<const Key*> same_leaf, here, all;
   for (const Key& key : all_keys()) {
-    if (leaf_of(key.name) == leaf) same_leaf.push_back(key.name);
-    if (section_of(key.name) == section) here.push_back(key.name);
-    all.push_back(key.name);
+    if (key.leaf() == leaf) same_leaf.push_back(&key);
+    if (key.section() == section) here.push_back(&key);
+    all.push_back(&key);
   }
   const auto& pool = !same_leaf.empty() ? same_leaf : !here.empty() ? here : all;
   std::vector<std::string> leaves;
   leaves.reserve(pool.size() + 1);
-  for (const std::string& name : pool) leaves.push_back(leaf_of(name));
+  for (const Key* key : pool) leaves.push_back(key->leaf());
   if (section.empty()) leaves.emplace_back("version");
   const std::string best = nearest(leaf, leaves);
-  for (const std::string& name : pool) {
-    if (leaf_of(name) == best) return concat("'", best, "' under [", section_of(name), "]");
+  for (const Key* key : pool) {
+    if (key->leaf() == best) return concat("'", best, "' under [", key->section(), "]");
   }
   return "'version'";
 }
@@ -190,7 +187,7 @@ class Reader {
                                suggest_key(section, leaf), "?"));
     }
     try {
-      set_key(settings_, key->name, anchored(*key, value_text(node, key->kind)));
+      set_key(settings_, key->name, anchored(*key, value_text(node, key->rule.kind)));
     } catch (const Error& error) {
       note(node, concat(key->name, ": ", error.what()));
     }
@@ -209,7 +206,7 @@ class Reader {
       if (!is_word || fs::exists(beside)) return beside;
       fail(ErrorCode::kInvalidArgument, "there is no file '", value, "'; did you mean 'camera'?");
     }
-    return key.kind == ValueKind::kPath ? beside.string() : value;
+    return key.rule.kind == ValueKind::kPath ? beside.string() : value;
   }
 
   fs::path path_;

@@ -1,21 +1,23 @@
-// The one table of settings, through which both the file and the flags are checked and applied.
+// The one table of settings. The file and the flags are checked and applied through it, and the man
+// page is written from it.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
+#include "app/drone-feed/config/rules.h"
 #include "app/drone-feed/config/settings.h"
 
 namespace tpu::feed {
 
-enum class ValueKind { kSwitch, kInteger, kNumber, kText, kPath, kList };
-
 struct Key {
-  std::string name;  // "section.key"
-  ValueKind kind;
-  /// Throws Error, saying what the value must be.
-  std::function<void(Settings&, const std::string&)> apply;
+  std::string name;  // "section.leaf"
+  Rule rule;
+  std::string help;
+  std::string unset;  // the default, if it is a value
+  std::function<void(Settings&, const std::string&)> store;
+  std::string property;  // of the tpuinfer element, if it is one
+  bool live = false;     // whether a reload applies it
+
+  std::string section() const { return name.substr(0, name.find('.')); }
+  std::string leaf() const { return name.substr(name.find('.') + 1); }
 };
 
 const std::vector<Key>& all_keys();
@@ -24,8 +26,5 @@ const Key* find_key(const std::string& name);
 
 /// Sets a key of the table from its value as text. Throws Error.
 void set_key(Settings& settings, const std::string& name, const std::string& value);
-
-/// The candidate that takes the fewest edits to reach.
-std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
 
 }  // namespace tpu::feed

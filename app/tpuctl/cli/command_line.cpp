@@ -86,22 +86,25 @@ void Flags::one_of(Name name, const std::vector<std::string>& words, Text presen
   });
 }
 
-int run_program(int count, char** arguments, std::initializer_list<CommandMaker> makers) {
-  CLI::App program("Runs and inspects models on a Coral USB Edge TPU.", "tpuctl");
+void declare_program(CLI::App& program, const Commands& commands) {
+  program.name("tpuctl")->description("Runs and inspects models on a Coral USB Edge TPU.");
+  program.set_version_flag("--version", "tpuctl " TPUINFER_VERSION);
+  program.require_subcommand(0, 1);
+  for (const auto& command : commands) {
+    Flags flags(*program.add_subcommand());
+    command->declare(flags);
+  }
+}
+
+int run_program(int count, char** arguments, const Commands& commands) {
+  CLI::App program;
   try {
-    program.set_version_flag("--version", "tpuctl " TPUINFER_VERSION);
-    program.require_subcommand(0, 1);
-    std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
-    for (const CommandMaker make : makers) {
-      const auto& [app, command] = commands.emplace_back(program.add_subcommand(), make());
-      Flags flags(*app);
-      command->declare(flags);
-    }
+    declare_program(program, commands);
     program.parse(count, arguments);
 
-    for (const auto& [app, command] : commands) {
-      if (!app->parsed()) continue;
-      const int status = command->run();
+    for (size_t i = 0; i < commands.size(); ++i) {
+      if (!program.get_subcommand(static_cast<int>(i))->parsed()) continue;
+      const int status = commands[i]->run();
       if (!std::cout.flush()) fail(ErrorCode::kIo, "cannot write to standard output");
       return status;
     }

@@ -76,10 +76,13 @@ class Command {
   virtual int run() = 0;
 };
 
-using CommandMaker = std::unique_ptr<Command> (*)();
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+/// Describes the program in `program`, with a subcommand for each command, in their order.
+void declare_program(CLI::App& program, const Commands& commands);
 
 /// Parses the arguments, runs the command that they name, reports any error, and returns the exit
 /// status.
-int run_program(int count, char** arguments, std::initializer_list<CommandMaker> makers);
+int run_program(int count, char** arguments, const Commands& commands);
 
 }  // namespace tpu::ctl

@@ -43,12 +43,6 @@ std::string byte_count(size_t bytes) {
   return size < 999'950 ? fixed(size / 1e3, 1) + " kB" : fixed(size / 1e6, 1) + " MB";
 }
 
-std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < parts.size(); ++i) text.append(i ? separator : "").append(parts[i]);
-  return text;
-}
-
 std::string shell_word(const std::string& text) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) || std::string_view("/._-+=:,").find(c) != std::string_view::npos;

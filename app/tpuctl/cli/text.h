@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "app/common/join.h"
+
 namespace tpu::ctl {
 
 /// A finite decimal number that is the whole text.
@@ -14,7 +16,6 @@ std::optional<double> parse_number(std::string_view text);
 std::string fixed(double value, int decimals);
 /// "661 B", "10.8 kB", "6.9 MB".
 std::string byte_count(size_t bytes);
-std::string join(const std::vector<std::string>& parts, std::string_view separator);
 /// Quoted, if a shell would need that.
 std::string shell_word(const std::string& text);
 

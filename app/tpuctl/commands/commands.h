@@ -1,4 +1,4 @@
-// Each command is a file in this folder, and a line in main.cpp.
+// Each command is a file in this folder, and is named twice here.
 #pragma once
 
 #include "app/tpuctl/cli/command_line.h"
@@ -13,5 +13,15 @@ std::unique_ptr<Command> fetch_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> make_filter_command();
 std::unique_ptr<Command> track_command();
+
+/// In the order of --help.
+inline Commands all_commands() {
+  Commands commands;
+  for (const auto make : {list_command, info_command, run_command, bench_command, fetch_command,
+                          doctor_command, make_filter_command, track_command}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
 
 }  // namespace tpu::ctl

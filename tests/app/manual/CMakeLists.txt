@@ -1,0 +1,1 @@
+tpuinfer_pytest(manual manual_test.py)
