@@ -17,6 +17,7 @@ PAIR = ["mobilenet_v1_0.25_128_quant_cocompiled_with_mobilenet_v1_0.5_160_quant"
         "mobilenet_v1_0.5_160_quant_cocompiled_with_mobilenet_v1_0.25_128_quant"]
 SEGMENTS = [f"ssd_mobilenet_v2_coco_quant_postprocess_segment_{n}_of_2" for n in (0, 1)]
 FRAME_BYTES = 64 * 48 * 3 // 2
+DENY_USB = BIN.parent / "test-bin/libdeny_usb.so"
 
 
 def compiled(name):
@@ -67,11 +68,13 @@ class LaunchTest(unittest.TestCase):
         words = [word for element in elements for word in ("!", *element)][1:]
         return self.run_tool("gst-launch-1.0", *words, **settings)
 
-    def on_stand_in(self, cases, *elements, status=0, **settings):
+    def on_stand_in(self, cases, *elements, status=0, denied=False, **settings):
         """Returns what was printed and the stand-in's log, which must hold no violation."""
         log = self.folder / "wire.log"
         log.write_text("")
         environment = stand_in(*cases, log=log, **{"reply": "photo", **settings})
+        if denied:
+            environment["LD_PRELOAD"] = f"{DENY_USB} {environment['LD_PRELOAD']}"
         printed = self.launch(*elements, environment=environment, status=status)
         self.assertNotIn("VIOLATION", log.read_text())
         return printed, log.read_text()
@@ -151,12 +154,15 @@ class WithoutCorpus(LaunchTest):
 
     def test_the_manual_names_every_property(self):
         manual = (Path(__file__).parents[3] / "docs/elements.md").read_text()
-        for element in ("tpuinfer", "tputrack", "tpuoverlay", "tpufilter"):
+        inherited = {"name", "parent", "qos", "blocksize", "do-timestamp", "typefind",
+                     "automatic-eos"}
+        for element in ("tpuinfer", "tpuattach", "tputrack", "tpuoverlay", "tpufilter",
+                        "tpudemosrc"):
             listing = self.run_tool("gst-inspect-1.0", element).split("Element Properties:")[1]
             names = {line.split()[0].rstrip(":") for line in listing.splitlines()
                      if line[:2] == "  " and line[2:3].isalpha()}
             self.assertGreater(len(names), 3)
-            for name in names - {"name", "parent", "qos"}:
+            for name in names - inherited:
                 self.assertIn(f"`{name}`", manual)
 
 
@@ -275,15 +281,16 @@ class OnStandIn(LaunchTest):
                 self.assertGreater(len(self.results()), 22)
                 self.assert_boxes_of(SSD, self.results()[-1])
 
-    def test_a_missing_coral_or_firmware_stops_a_file_but_not_a_camera(self):
-        for setting, start, named in [("device=usb:7-7.7", "runtime", "7-7.7"),
-                                      ("device=usb", "dfu", "firmware")]:
+    def test_a_coral_that_cannot_be_used_stops_a_file_but_not_a_camera(self):
+        for setting, coral, named in [("device=usb:7-7.7", {}, "7-7.7"),
+                                      ("device=usb", {"start": "dfu"}, "firmware"),
+                                      ("device=usb", {"denied": True}, "denied.*udev")]:
             with self.subTest(named):
                 printed, _ = self.on_stand_in([SSD], frames(5), self.detector(setting),
-                                              ["fakesink"], status=1, start=start)
+                                              ["fakesink"], status=1, **coral)
                 self.assertRegex(printed, f"ERROR: .*GstTpuInfer.*{named}")
                 printed, _ = self.on_stand_in([SSD], frames(30, live=True), self.detector(setting),
-                                              ["fakesink"], start=start)
+                                              ["fakesink"], **coral)
                 self.assertEqual(printed.count("WARNING:"), 1, printed)
                 self.assertRegex(printed, f"WARNING: .*{named}")
                 self.assertEqual(self.results(), [])
