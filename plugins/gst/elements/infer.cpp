@@ -91,6 +91,7 @@ void Infer::stop() {
 void Infer::settle_mode() {
   if (mode_ == Mode::kAuto) mode_ = upstream_is_live() ? Mode::kLive : Mode::kBlocking;
   if (!engine_) open_engine();
+  engine_->expect_frame_period(frame_period(input()));
   if (mode_ == Mode::kLive) engine_->go_live();
   settled_ = true;
 }

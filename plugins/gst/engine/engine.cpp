@@ -99,6 +99,15 @@ void Engine::set_format(const vision::FrameFormat& format) {
   latest_.reset();
 }
 
+void Engine::expect_frame_period(Duration period) {
+  const std::lock_guard lock(mutex_);
+  expected_period_ = period;
+}
+
+Duration Engine::spacing() const {
+  return (frames_.count() > 1 ? frame_period_.value() : expected_period_) * interval_;
+}
+
 size_t Engine::device_count() const {
   if (options_.request.segments.empty()) return 1;
   const std::string ports = session_.stats().port;

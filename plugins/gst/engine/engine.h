@@ -57,6 +57,8 @@ class Engine {
   /// A list of classes that the model does not have gets a warning, and the old one stays.
   void tune(const Tuning& tuning);
   void set_format(const vision::FrameFormat& format);
+  /// The time between frames that the source declares, or zero. It serves until one is measured.
+  void expect_frame_period(Duration period);
 
   /// Call it once for each frame. True: submit() this one.
   bool frame_arrived();
@@ -89,7 +91,7 @@ class Engine {
 
   void warn(const std::string& text) const;
   size_t device_count() const;
-  Duration spacing() const { return frame_period_.value() * interval_; }
+  Duration spacing() const;
   void collect_until_stopped();
   void finish_live(Slot slot);
   Pacer::Timing publish(Slot slot);
@@ -114,6 +116,7 @@ class Engine {
   bool live_ = false;
   std::atomic<bool> interrupted_ = false;  // the session reads it without the lock
   int interval_ = 1;
+  Duration expected_period_{};
   uint64_t epoch_ = 0, prepared_ = 0;
   ReportPtr latest_;
   Time latest_arrived_, latest_expires_, last_frame_;

@@ -11,6 +11,9 @@ namespace {
 
 using enum vision::PixelFormat;
 
+/// Keeps multiples of it, for any `inference-interval`, within a clock's range.
+constexpr std::chrono::hours kLongestPeriod{1};
+
 /// In the order that upstream is asked to prefer.
 constexpr std::pair<GstVideoFormat, vision::PixelFormat> kFormats[] = {
     {GST_VIDEO_FORMAT_I420, kI420},  {GST_VIDEO_FORMAT_NV12, kNv12}, {GST_VIDEO_FORMAT_YV12, kYv12},
@@ -73,6 +76,12 @@ vision::FrameFormat frame_format(const GstVideoInfo& info) {
   format.matrix = matrix_of(info.colorimetry.matrix);
   format.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
   return format;
+}
+
+std::chrono::nanoseconds frame_period(const GstVideoInfo& info) {
+  if (info.fps_n <= 0) return {};
+  const std::chrono::nanoseconds period(GST_SECOND * info.fps_d / info.fps_n);
+  return std::min<std::chrono::nanoseconds>(period, kLongestPeriod);
 }
 
 std::optional<int64_t> pts_of(const GstBuffer* buffer) {

@@ -2,6 +2,7 @@
 
 #include <gst/video/video.h>
 
+#include <chrono>
 #include <optional>
 
 #include "plugins/vision/frame/frame.h"
@@ -13,6 +14,9 @@ GstCaps* any_video_caps();
 
 /// `info` is within any_video_caps().
 vision::FrameFormat frame_format(const GstVideoInfo& info);
+
+/// By the caps' frame rate, and an hour at most; zero for a stream of no fixed rate.
+std::chrono::nanoseconds frame_period(const GstVideoInfo& info);
 
 std::optional<int64_t> pts_of(const GstBuffer* buffer);
 

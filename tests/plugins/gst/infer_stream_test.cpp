@@ -116,6 +116,19 @@ TEST(InferStream, AStaleResultVanishes) {
   for (const Region& region : regions_of(rig.pass(scene(kBlue)))) EXPECT_EQ(region.label, "blue");
 }
 
+TEST(InferStream, TheFirstResultLastsUntilTheNextIsDue) {
+  using namespace std::chrono_literals;
+  Rig rig(tiny_infer("detector", "mode=live inference-interval=10000"), small());
+  rig.pass(scene(kRed));
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+  while (rig.results().empty()) {
+    ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+    std::this_thread::sleep_for(5ms);
+  }
+  std::this_thread::sleep_for(500ms);  // past the shortest life that a result has
+  EXPECT_TRUE(has_result(rig.pass(scene(kRed))));
+}
+
 TEST(InferStream, NoResultCrossesAFlushOrAChangeOfCaps) {
   for (const char* mode : {"mode=live", "mode=blocking inference-interval=5"}) {
     Rig rig(tiny_infer("detector", mode), small());
