@@ -12,7 +12,8 @@ namespace {
 
 /// From the most distinctive outputs to the least.
 constexpr Reading (*kFamilies[])(const Evidence&) = {
-    read_ssd, read_posenet, read_movenet, read_classifier, read_segmentation, read_yolo};
+    read_ssd,          read_posenet, read_movenet, read_classifier,
+    read_segmentation, read_filter,  read_yolo};
 
 std::string describe_all(const Graph& graph, const std::vector<int>& tensors) {
   std::string text;

@@ -26,7 +26,7 @@ vision::TensorFormat sole_picture(const Model& model, const std::vector<int>& te
   if (tensors.size() != 1)
     fail(ErrorCode::kUnsupported, model.name(), " has ", tensors.size(), " ", side, "s", kNeed);
   const Tensor& tensor = model.graph().tensors[tensors[0]];
-  const auto picture = vision::picture_of(Graph{.tensors = {tensor}, .inputs = {0}});
+  const auto picture = vision::picture_of(tensor);
   const DataType type = tensor.type;
   if (!picture || (type != kUint8 && type != kInt8 && type != kInt16 && type != kFloat32))
     fail(ErrorCode::kUnsupported, "the ", side, " of ", model.name(), " is ", describe(tensor),

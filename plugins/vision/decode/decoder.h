@@ -59,6 +59,7 @@ Reading read_posenet(const Evidence& evidence);
 Reading read_movenet(const Evidence& evidence);
 Reading read_classifier(const Evidence& evidence);
 Reading read_segmentation(const Evidence& evidence);
+Reading read_filter(const Evidence& evidence);
 Reading read_yolo(const Evidence& evidence);
 /// Takes any model.
 Reading read_raw(const Evidence& evidence);

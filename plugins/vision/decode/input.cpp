@@ -138,24 +138,26 @@ Levels deduce_levels(const Model& model, const Reading& reading,
 
 }  // namespace
 
-std::optional<TensorFormat> picture_of(const Graph& graph) {
-  if (graph.inputs.size() != 1) return std::nullopt;
-  const Tensor& input = graph.input(0);
+std::optional<TensorFormat> picture_of(const Tensor& tensor) {
   const auto is_depth = [](int32_t extent) { return extent == 1 || extent == 3; };
-  Shape shape = input.shape;
+  Shape shape = tensor.shape;
   if (shape.size() == 3 && shape[0] == 1) shape.push_back(1);  // grey, with no channel axis
   if (shape.size() == 3) shape.insert(shape.begin(), 1);       // no batch axis
-  if (shape.size() != 4 || shape[0] != 1 || input.elements() == 0) return std::nullopt;
+  if (shape.size() != 4 || shape[0] != 1 || tensor.elements() == 0) return std::nullopt;
   if (is_depth(shape[3])) {
     return TensorFormat{
-        .width = shape[2], .height = shape[1], .channels = shape[3], .type = input.type};
+        .width = shape[2], .height = shape[1], .channels = shape[3], .type = tensor.type};
   }
   if (!is_depth(shape[1])) return std::nullopt;
   return TensorFormat{.width = shape[3],
                       .height = shape[2],
                       .channels = shape[1],
                       .planar = true,
-                      .type = input.type};
+                      .type = tensor.type};
+}
+
+std::optional<TensorFormat> picture_of(const Graph& graph) {
+  return graph.inputs.size() == 1 ? picture_of(graph.input(0)) : std::nullopt;
 }
 
 void choose_levels(const Model& model, InputRange chosen, const Reading& reading,

@@ -5,7 +5,9 @@
 
 namespace tpu::vision {
 
-/// The size, layout and type of a graph's input, if that is one picture.
+/// The size, layout and type of a tensor, if it has the shape of a grey or RGB picture.
+std::optional<TensorFormat> picture_of(const Tensor& tensor);
+/// The same of a graph's input, if it has only one.
 std::optional<TensorFormat> picture_of(const Graph& graph);
 
 /// Sets the picture's gain and bias: from `chosen`, the metadata, the family or the tensor's

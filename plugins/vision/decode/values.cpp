@@ -1,6 +1,7 @@
 #include "plugins/vision/decode/values.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "plugins/vision/labels/label_file.h"
 #include "tpuinfer/error.h"
@@ -43,7 +44,8 @@ bool is_8_bit(const Tensor& tensor) {
 
 bool holds_reals(const Tensor& tensor) {
   if (tensor.type == DataType::kFloat32) return true;
-  return tensor.quantization.scales.size() == 1 && range_of(tensor);
+  const std::optional<Range> range = range_of(tensor);
+  return tensor.quantization.scales.size() == 1 && range && std::isfinite(range->high - range->low);
 }
 
 std::optional<Range> range_of(const Tensor& tensor) {

@@ -45,7 +45,8 @@ class Values {
   float scale_ = 1, zero_point_ = 0;
 };
 
-/// Whether Values can read the tensor, and its elements stand for real numbers.
+/// Whether Values can read the tensor, and its elements stand for real numbers. They do not if its
+/// scale is so large that different elements become the same infinity.
 bool holds_reals(const Tensor& tensor);
 
 bool is_8_bit(const Tensor& tensor);

@@ -53,6 +53,10 @@ TEST(Classifier, TurnsLogitsIntoProbabilities) {
   EXPECT_FLOAT_EQ(Bench(opaque({{{1, 2}}})).decode({{0.1F, 0.9F}}).classes[0].score, 0.9F);
 }
 
+TEST(Classifier, IsNotMadeOfLogitsWhoseScaleOverflows) {
+  EXPECT_EQ(Bench(opaque({{{1, 3}, kUint8, per_tensor(1e38F, 0)}})).told().task, Task::kRaw);
+}
+
 TEST(Classifier, ReadsOneSigmoidAsTwoClassesIfThereAreTwoLabels) {
   const Result result = Bench(opaque({probabilities(1)}), {}, "cat\ndog\n").decode({{0.25F}});
   ASSERT_EQ(result.classes.size(), 2U);
@@ -171,6 +175,21 @@ TEST(Segmentation, NeedsToBeToldWhereTheOutputMayBeAPicture) {
   EXPECT_TRUE(Bench(grey).warns("task=segment"));
   const Result result = Bench(grey, {.task = Task::kSegment}).decode({{0.1F, 0.9F, 0.6F, 0.4F}});
   EXPECT_EQ(result.mask.classes, (Bytes{0, 1, 1, 0}));
+}
+
+TEST(Filter, IsKnownByAnOutputThatIsStoredAsItsInputIs) {
+  for (const int channels : {1, 3}) {
+    for (const int factor : {1, 2, 3}) {
+      Port input = picture(96, 48), output = picture(96 / factor, 48 / factor);
+      input.shape[3] = output.shape[3] = channels;
+      const Bench bench(opaque({output}, input));
+      EXPECT_EQ(bench.told().task, Task::kRaw);
+      EXPECT_EQ(bench.told().family, "image filter");
+      EXPECT_EQ(bench.told().warnings, std::vector<std::string>{});
+      EXPECT_EQ(Bench(opaque({output}, input), {.task = Task::kSegment}).told().task,
+                Task::kSegment);
+    }
+  }
 }
 
 TEST(Analyzer, HandsOverTheTensorsOfAnyOtherModel) {
