@@ -1,4 +1,3 @@
-#include "plugins/gst/elements/demo_source.h"
 #include "plugins/gst/elements/elements.h"
 #include "plugins/gst/meta/result_meta.h"
 
@@ -10,10 +9,10 @@ gboolean init_plugin(GstPlugin* plugin) {
   using namespace tpu::gst;
   GST_DEBUG_CATEGORY_INIT(tpuinfer_debug, "tpuinfer", 0, "Coral Edge TPU elements");
   register_result_meta();
-  for (const ElementType* type :
-       {&kInferElement, &kAttachElement, &kTrackElement, &kOverlayElement, &kFilterElement})
+  for (const ElementType* type : {&kInferElement, &kAttachElement, &kTrackElement, &kOverlayElement,
+                                  &kFilterElement, &kDemoSourceElement})
     if (!register_element(plugin, *type)) return FALSE;
-  return register_demo_source(plugin);
+  return TRUE;
 }
 
 }  // namespace

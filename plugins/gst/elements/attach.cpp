@@ -1,5 +1,5 @@
-// SMALL ! tpuinfer name=small overlay=false ! fakesink    MAIN ! tpuattach from=small ! tpuoverlay
-// ! ...
+// SMALL ! tpuinfer name=small overlay=false ! fakesink
+// MAIN ! tpuattach from=small ! tpuoverlay ! ...
 #include "plugins/gst/elements/elements.h"
 #include "plugins/gst/engine/result_history.h"
 #include "plugins/gst/glue/in_place_element.h"
@@ -125,6 +125,7 @@ const ElementType kAttachElement = {
         "tpuinfer name=small overlay=false ! fakesink  ... ! tpuattach from=small ! tpuoverlay ! "
         "...",
     .properties = attach_properties,
+    .parent = gst_base_transform_get_type,
     .init_class = InPlaceElement::init_class,
     .make = make_element<Attach>};
 

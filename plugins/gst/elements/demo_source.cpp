@@ -1,28 +1,33 @@
-#include "plugins/gst/elements/demo_source.h"
-
+// tpudemosrc is-live=true ! tpuinfer model=builtin ! ...
 #include <gst/base/gstpushsrc.h>
 
 #include <atomic>
 #include <optional>
 
-#include "plugins/gst/glue/properties.h"
+#include "plugins/gst/elements/elements.h"
 #include "plugins/gst/glue/video.h"
 #include "plugins/vision/demo/flight.h"
 
 namespace tpu::gst {
 namespace {
 
-enum PropertyId : guint { kSeed = 1, kIsLive };
-constexpr int kDefaultSeed = 1;
-
-/// Which frame comes next. The streaming thread is stopped whenever another one calls it.
-class Player {
+/// Knows which frame comes next. The streaming thread is stopped whenever another one moves that.
+class DemoSource final : public Element {
  public:
+  explicit DemoSource(GstElement* element) : Element(element) {
+    gst_base_src_set_format(GST_BASE_SRC(element), GST_FORMAT_TIME);
+  }
+
+  /// The base class has to know before the change of state begins.
+  void property_set() override {
+    gst_base_src_set_live(GST_BASE_SRC(owner()), properties().flag("is-live"));
+  }
+
   void set_format(const GstVideoInfo& info) {
     if (flight_) seek(time_of(next_));
-    flight_.emplace(seed, frame_format(info));
+    flight_.emplace(properties().count("seed"), frame_format(info));
     info_ = info;
-    interval = time_of(1) - time_of(0);
+    interval_ = time_of(1) - time_of(0);
   }
 
   void seek(GstClockTime time) {
@@ -52,10 +57,8 @@ class Player {
   void stop() { flight_.reset(); }
   bool has_format() const { return flight_.has_value(); }
   guint frame_bytes() const { return info_.size; }
-
-  // Any thread may use these two.
-  std::atomic<int> seed = kDefaultSeed;
-  std::atomic<GstClockTime> interval = 0;
+  /// Any thread may ask.
+  GstClockTime interval() const { return interval_; }
 
  private:
   GstClockTime time_of(guint64 frame) const {
@@ -67,38 +70,11 @@ class Player {
   GstClockTime origin_ = 0;
   guint64 next_ = 0;
   std::optional<GstClockTime> started_at_;
+  std::atomic<GstClockTime> interval_ = 0;
 };
 
-struct Instance {
-  GstPushSrc parent;
-  Player* player;  // owned
-};
-
-Player& player_of(void* instance) { return *static_cast<Instance*>(instance)->player; }
-
-GstBaseSrcClass& parent_class() {
+GstBaseSrcClass& push_source_class() {
   return *static_cast<GstBaseSrcClass*>(g_type_class_peek(GST_TYPE_PUSH_SRC));
-}
-
-template <class Action>
-bool attempt(void* source, const Action& action) noexcept {
-  try {
-    action();
-    return true;
-  } catch (const std::exception& error) {
-    GST_ELEMENT_ERROR(source, RESOURCE, FAILED, ("%s", error.what()), (nullptr));
-    return false;
-  }
-}
-
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  if (id == kSeed) player_of(object).seed = g_value_get_int(value);
-  if (id == kIsLive) gst_base_src_set_live(GST_BASE_SRC(object), g_value_get_boolean(value));
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  if (id == kSeed) g_value_set_int(value, player_of(object).seed);
-  if (id == kIsLive) g_value_set_boolean(value, gst_base_src_is_live(GST_BASE_SRC(object)));
 }
 
 GstCaps* fixate(GstBaseSrc* source, GstCaps* caps) {
@@ -107,13 +83,14 @@ GstCaps* fixate(GstBaseSrc* source, GstCaps* caps) {
   gst_structure_fixate_field_nearest_int(fields, "width", 640);
   gst_structure_fixate_field_nearest_int(fields, "height", 480);
   gst_structure_fixate_field_nearest_fraction(fields, "framerate", 30, 1);
-  return parent_class().fixate(source, caps);
+  return push_source_class().fixate(source, caps);
 }
 
 gboolean set_caps(GstBaseSrc* source, GstCaps* caps) {
+  auto& demo = element_as<DemoSource>(source);
   GstVideoInfo info;
   return gst_video_info_from_caps(&info, caps) &&
-         attempt(source, [&] { player_of(source).set_format(info); });
+         demo.guarded([&] { demo.set_format(info); }) == GST_FLOW_OK;
 }
 
 /// Frames come from a pool, whether or not downstream offers one.
@@ -124,15 +101,16 @@ gboolean decide_allocation(GstBaseSrc* source, GstQuery* query) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
   gst_query_parse_nth_allocation_pool(query, 0, &pool, &size, &least, &most);
   if (!pool) pool = gst_video_buffer_pool_new();
-  size = std::max(size, player_of(source).frame_bytes());
+  size = std::max(size, element_as<DemoSource>(source).frame_bytes());
   gst_query_set_nth_allocation_pool(query, 0, pool, size, least, most);
-  return parent_class().decide_allocation(source, query);
+  return push_source_class().decide_allocation(source, query);
 }
 
 gboolean answer(GstBaseSrc* source, GstQuery* query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY || !gst_base_src_is_live(source))
-    return parent_class().query(source, query);
-  gst_query_set_latency(query, TRUE, player_of(source).interval, GST_CLOCK_TIME_NONE);
+    return push_source_class().query(source, query);
+  gst_query_set_latency(query, TRUE, element_as<DemoSource>(source).interval(),
+                        GST_CLOCK_TIME_NONE);
   return TRUE;
 }
 
@@ -148,67 +126,39 @@ gboolean is_seekable(GstBaseSrc* source) { return !gst_base_src_is_live(source);
 gboolean do_seek(GstBaseSrc* source, GstSegment* segment) {
   if (segment->rate < 0) return FALSE;
   segment->time = segment->start;
-  player_of(source).seek(segment->position);
+  element_as<DemoSource>(source).seek(segment->position);
   return TRUE;
 }
 
 gboolean stop(GstBaseSrc* source) {
-  player_of(source).stop();
+  element_as<DemoSource>(source).stop();
   return TRUE;
 }
 
 GstFlowReturn fill(GstPushSrc* source, GstBuffer* buffer) {
-  Player& player = player_of(source);
-  if (!player.has_format()) return GST_FLOW_NOT_NEGOTIATED;
+  auto& demo = element_as<DemoSource>(source);
+  if (!demo.has_format()) return GST_FLOW_NOT_NEGOTIATED;
   if (gst_base_src_is_live(&source->parent)) {
     const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(source));
-    if (GST_CLOCK_TIME_IS_VALID(now)) player.catch_up(now);
+    if (GST_CLOCK_TIME_IS_VALID(now)) demo.catch_up(now);
   }
-  return attempt(source, [&] { player.fill(buffer); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  return demo.guarded([&] { demo.fill(buffer); });
 }
 
-void finalize(GObject* object) {
-  delete &player_of(object);
-  G_OBJECT_CLASS(&parent_class())->finalize(object);
-}
-
-void init_instance(GTypeInstance* instance, gpointer /*type*/) noexcept {
-  reinterpret_cast<Instance*>(instance)->player = std::make_unique<Player>().release();
-  gst_base_src_set_format(GST_BASE_SRC(instance), GST_FORMAT_TIME);
-}
-
-void add_source_pad(GstElementClass* type) {
+GstCaps* renderable_caps() {
   constexpr int kSide = vision::Flight::kLargestSide;
-  g_autoptr(GstCaps) caps = any_video_caps();
-  gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, kSide, "height", GST_TYPE_INT_RANGE, 1,
-                      kSide, "framerate", GST_TYPE_FRACTION_RANGE, 1, 3600, 1000, 1,
-                      "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, "interlace-mode",
-                      G_TYPE_STRING, "progressive", nullptr);
-  gst_element_class_add_pad_template(
-      type, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+  GstCaps* caps = any_video_caps();
+  gst_caps_set_simple(caps,                                                    //
+                      "width", GST_TYPE_INT_RANGE, 1, kSide,                   //
+                      "height", GST_TYPE_INT_RANGE, 1, kSide,                  //
+                      "framerate", GST_TYPE_FRACTION_RANGE, 1, 3600, 1000, 1,  //
+                      "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1,           //
+                      "interlace-mode", G_TYPE_STRING, "progressive", nullptr);
+  return caps;
 }
 
-void init_class(gpointer type, gpointer /*data*/) noexcept {
-  GObjectClass* object = G_OBJECT_CLASS(type);
-  object->set_property = set_property;
-  object->get_property = get_property;
-  object->finalize = finalize;
-  g_object_class_install_property(
-      object, kSeed,
-      count_property({"seed", "Seed", "Chooses the course, the land and the weather"}, 0, G_MAXINT,
-                     kDefaultSeed));
-  g_object_class_install_property(
-      object, kIsLive,
-      flag_property({"is-live", "Is live",
-                     "Give frames at their time, as a camera does, and skip those that are late"},
-                    false));
-
-  gst_element_class_set_static_metadata(
-      GST_ELEMENT_CLASS(type), "Rendered FPV flight", "Source/Video",
-      "An endless flight past the gates, pads and cones that the built-in model finds",
-      "The tpuinfer project");
-  add_source_pad(GST_ELEMENT_CLASS(type));
-
+void init_demo_source_class(GstElementClass* type) {
+  add_pad_template(type, GST_PAD_SRC, renderable_caps());
   GstBaseSrcClass* source = GST_BASE_SRC_CLASS(type);
   source->fixate = fixate;
   source->set_caps = set_caps;
@@ -221,13 +171,26 @@ void init_class(gpointer type, gpointer /*data*/) noexcept {
   GST_PUSH_SRC_CLASS(type)->fill = fill;
 }
 
+std::vector<GParamSpec*> demo_source_properties() {
+  return {
+      count_property({"seed", "Seed", "Chooses the course, the land and the weather"}, 0, G_MAXINT,
+                     1),
+      flag_property({"is-live", "Is live",
+                     "Give frames at their time, as a camera does, and skip those that are late"},
+                    false)};
+}
+
 }  // namespace
 
-bool register_demo_source(GstPlugin* plugin) {
-  const GType type =
-      g_type_register_static_simple(GST_TYPE_PUSH_SRC, "GstTpuDemoSrc", sizeof(GstPushSrcClass),
-                                    init_class, sizeof(Instance), init_instance, GTypeFlags{});
-  return gst_element_register(plugin, "tpudemosrc", GST_RANK_NONE, type);
-}
+const ElementType kDemoSourceElement = {
+    .name = "tpudemosrc",
+    .type_name = "GstTpuDemoSrc",
+    .long_name = "Rendered FPV flight",
+    .classification = "Source/Video",
+    .description = "An endless flight past the gates, pads and cones that the built-in model finds",
+    .properties = demo_source_properties,
+    .parent = gst_push_src_get_type,
+    .init_class = init_demo_source_class,
+    .make = make_element<DemoSource>};
 
 }  // namespace tpu::gst

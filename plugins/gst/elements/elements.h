@@ -9,5 +9,6 @@ extern const ElementType kAttachElement;
 extern const ElementType kTrackElement;
 extern const ElementType kOverlayElement;
 extern const ElementType kFilterElement;
+extern const ElementType kDemoSourceElement;
 
 }  // namespace tpu::gst

@@ -4,6 +4,7 @@
 #include "plugins/gst/elements/elements.h"
 #include "plugins/gst/elements/model_properties.h"
 #include "plugins/gst/engine/picture_filter.h"
+#include "plugins/gst/glue/transform.h"
 #include "plugins/gst/glue/video.h"
 
 namespace tpu::gst {
@@ -20,9 +21,9 @@ GstCaps* caps_for(const vision::FrameFormat& format) {
                              GST_TYPE_FRACTION_RANGE, 1, G_MAXINT, G_MAXINT, 1, nullptr);
 }
 
-class Filter final : public Element {
+class Filter final : public Transform {
  public:
-  using Element::Element;
+  using Transform::Transform;
 
   void start() override {
     const store::ModelRequest request = model_request(*this);
@@ -64,13 +65,11 @@ class Filter final : public Element {
   std::atomic<bool> interrupted_ = false;
 };
 
-Filter& self(GstBaseTransform* transform) { return static_cast<Filter&>(element_of(transform)); }
-
 /// Only the frame rate passes from one side to the other.
 GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection from, GstCaps* caps,
                         GstCaps* filter) noexcept {
   g_autoptr(GstCaps) possible =
-      self(transform).caps_of(from == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK);
+      element_as<Filter>(transform).caps_of(from == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK);
   GstCaps* rates = gst_caps_new_empty();
   for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
     GstStructure* rate = gst_structure_new_empty("video/x-raw");
@@ -120,24 +119,27 @@ gboolean propose_allocation(GstBaseTransform* /*transform*/, GstQuery* /*decided
 gboolean decide_allocation(GstBaseTransform* transform, GstQuery* query) {
   if (gst_query_get_n_allocation_pools(query) == 0) {
     g_autoptr(GstBufferPool) pool = gst_video_buffer_pool_new();
-    gst_query_add_allocation_pool(query, pool, self(transform).output().size, 0, 0);
+    gst_query_add_allocation_pool(query, pool, element_as<Filter>(transform).output().size, 0, 0);
   }
-  return base_class().decide_allocation(transform, query);
+  return base_transform_class().decide_allocation(transform, query);
 }
 
 GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* from, GstBuffer* to) {
-  return self(transform).guarded([&] { self(transform).transform(from, to); });
+  auto& filter = element_as<Filter>(transform);
+  return filter.guarded([&] { filter.transform(from, to); });
 }
 
-void init_class(GstBaseTransformClass* type) {
+void init_filter_class(GstElementClass* type) {
+  Transform::init_class(type);
   add_pad_template(type, GST_PAD_SINK, any_video_caps());
   add_pad_template(type, GST_PAD_SRC, any_output_caps());
-  type->transform_caps = transform_caps;
-  type->fixate_caps = fixate_caps;
-  type->transform_size = transform_size;
-  type->propose_allocation = propose_allocation;
-  type->decide_allocation = decide_allocation;
-  type->transform = transform_frame;
+  GstBaseTransformClass* transform = GST_BASE_TRANSFORM_CLASS(type);
+  transform->transform_caps = transform_caps;
+  transform->fixate_caps = fixate_caps;
+  transform->transform_size = transform_size;
+  transform->propose_allocation = propose_allocation;
+  transform->decide_allocation = decide_allocation;
+  transform->transform = transform_frame;
 }
 
 std::vector<GParamSpec*> filter_properties() {
@@ -158,7 +160,8 @@ const ElementType kFilterElement = {
         "at the model's size. Try: ... ! tpufilter model=blur.tflite ! videoconvert ! "
         "autovideosink",
     .properties = filter_properties,
-    .init_class = init_class,
+    .parent = gst_base_transform_get_type,
+    .init_class = init_filter_class,
     .make = make_element<Filter>};
 
 }  // namespace tpu::gst

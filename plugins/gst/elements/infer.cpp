@@ -150,6 +150,7 @@ const ElementType kInferElement = {
         "finds. Results also travel as 'tpuinfer-result' messages, region-of-interest meta and "
         "TpuResultMeta. Try: gst-launch-1.0 v4l2src ! tpuinfer ! videoconvert ! autovideosink",
     .properties = infer_properties,
+    .parent = gst_base_transform_get_type,
     .init_class = InPlaceElement::init_class,
     .make = make_element<Infer>};
 

@@ -52,6 +52,7 @@ const ElementType kOverlayElement = {
         "detector's region-of-interest meta. Try: ... ! tpuinfer overlay=false ! tputrack ! "
         "tpuoverlay ! ...",
     .properties = overlay_properties,
+    .parent = gst_base_transform_get_type,
     .init_class = InPlaceElement::init_class,
     .make = make_element<Overlay>};
 

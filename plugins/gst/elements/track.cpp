@@ -131,6 +131,7 @@ const ElementType kTrackElement = {
         "each frame. It serves tpuinfer, or any detector that adds region-of-interest meta. Try: "
         "... ! tpuinfer overlay=false ! tputrack ! tpuoverlay ! ...",
     .properties = track_properties,
+    .parent = gst_base_transform_get_type,
     .init_class = InPlaceElement::init_class,
     .make = make_element<Track>};
 

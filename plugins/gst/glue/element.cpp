@@ -1,17 +1,27 @@
 #include "plugins/gst/glue/element.h"
 
+#include <gst/base/gstbasetransform.h>
+#include <gst/base/gstpushsrc.h>
+
 #include "tpuinfer/error.h"
 
 namespace tpu::gst {
 namespace {
 
+// Both have room for either parent, so that our part lies at the same place in every element.
 struct Instance {
-  GstBaseTransform parent;
+  union {
+    GstBaseTransform transform;
+    GstPushSrc source;
+  } parent;
   Element* element;  // owned
 };
 
 struct Class {
-  GstBaseTransformClass parent;
+  union {
+    GstBaseTransformClass transform;
+    GstPushSrcClass source;
+  } parent;
   const ElementType* type;
 };
 
@@ -44,7 +54,7 @@ void post(GstElement* element, GstMessageType type, GstResourceError code, const
 }
 
 /// Those that hold a value, which leaves out the base classes' and `stats`.
-std::vector<GParamSpec*> stored_properties(GstBaseTransform* owner) {
+std::vector<GParamSpec*> stored_properties(GstElement* owner) {
   guint count = 0;
   g_autofree GParamSpec** all = g_object_class_list_properties(G_OBJECT_GET_CLASS(owner), &count);
   std::vector<GParamSpec*> stored;
@@ -55,7 +65,9 @@ std::vector<GParamSpec*> stored_properties(GstBaseTransform* owner) {
 }
 
 void set_property(GObject* object, guint /*id*/, const GValue* value, GParamSpec* spec) {
-  element_of(object).properties().set(spec->name, value);
+  Element& element = element_of(object);
+  element.properties().set(spec->name, value);
+  element.property_set();
 }
 
 void get_property(GObject* object, guint /*id*/, GValue* value, GParamSpec* spec) noexcept {
@@ -65,49 +77,15 @@ void get_property(GObject* object, guint /*id*/, GValue* value, GParamSpec* spec
     g_value_take_boxed(value, element_of(object).stats());
 }
 
-gboolean stop(GstBaseTransform* transform) {
-  Element& element = element_of(transform);
-  element.guarded([&] { element.stop(); });
-  element.warnings().forget();
-  return TRUE;
-}
-
-gboolean start(GstBaseTransform* transform) {
-  Element& element = element_of(transform);
-  if (element.guarded([&] { element.start(); }) == GST_FLOW_OK) return TRUE;
-  stop(transform);
-  return FALSE;
-}
-
-gboolean set_caps(GstBaseTransform* transform, GstCaps* input, GstCaps* output) {
-  Element& element = element_of(transform);
-  return element.set_caps(input, output) &&
-         element.guarded([&] { element.negotiated(); }) == GST_FLOW_OK;
-}
-
-gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
-  Element& element = element_of(transform);
-  const GstEventType type = GST_EVENT_TYPE(event);
-  if (type == GST_EVENT_FLUSH_START) element.interrupt();
-  if (type == GST_EVENT_FLUSH_STOP) element.guarded([&] { element.reset(); });
-  if (type == GST_EVENT_EOS) element.guarded([&] { element.drain(); });
-  return base_class().sink_event(transform, event);
-}
-
-GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
-  // The base class is about to wait for the streaming thread.
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) element_of(element).interrupt();
-  return base_class().parent_class.change_state(element, change);
-}
-
 void finalize(GObject* object) {
   delete &element_of(object);
-  G_OBJECT_CLASS(&base_class())->finalize(object);
+  const ElementType& type = *reinterpret_cast<Class*>(G_OBJECT_GET_CLASS(object))->type;
+  G_OBJECT_CLASS(g_type_class_peek(type.parent()))->finalize(object);
 }
 
 void init_instance(GTypeInstance* instance, gpointer type) noexcept {
   auto* self = reinterpret_cast<Instance*>(instance);
-  self->element = static_cast<Class*>(type)->type->make(&self->parent).release();
+  self->element = static_cast<Class*>(type)->type->make(GST_ELEMENT_CAST(instance)).release();
 }
 
 void init_class(gpointer pointer, gpointer data) noexcept {
@@ -122,26 +100,14 @@ void init_class(gpointer pointer, gpointer data) noexcept {
   for (GParamSpec* spec : type.properties()) g_object_class_install_property(object, ++id, spec);
 
   GstElementClass* element = GST_ELEMENT_CLASS(pointer);
-  element->change_state = change_state;
   gst_element_class_set_static_metadata(element, type.long_name, type.classification,
                                         type.description, "The tpuinfer project");
-
-  GstBaseTransformClass* transform = GST_BASE_TRANSFORM_CLASS(pointer);
-  transform->start = start;
-  transform->stop = stop;
-  transform->set_caps = set_caps;
-  transform->sink_event = sink_event;
-  type.init_class(transform);
+  type.init_class(element);
 }
 
 }  // namespace
 
-Element::Element(GstBaseTransform* owner)
-    : owner_(&owner->element), properties_(stored_properties(owner)) {}
-
-bool Element::set_caps(const GstCaps* input, const GstCaps* output) {
-  return gst_video_info_from_caps(&input_, input) && gst_video_info_from_caps(&output_, output);
-}
+Element::Element(GstElement* owner) : owner_(owner), properties_(stored_properties(owner)) {}
 
 void Element::post_warnings() {
   for (const std::string& text : warnings_.take())
@@ -162,22 +128,17 @@ bool register_element(GstPlugin* plugin, const ElementType& type) {
                        .class_data = &type,
                        .instance_size = sizeof(Instance),
                        .instance_init = init_instance};
-  const GType made =
-      g_type_register_static(GST_TYPE_BASE_TRANSFORM, type.type_name, &info, GTypeFlags{});
+  const GType made = g_type_register_static(type.parent(), type.type_name, &info, GTypeFlags{});
   return gst_element_register(plugin, type.name, GST_RANK_NONE, made);
 }
 
-void add_pad_template(GstBaseTransformClass* type, GstPadDirection direction, GstCaps* caps) {
+void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps) {
   const char* name = direction == GST_PAD_SINK ? "sink" : "src";
-  gst_element_class_add_pad_template(GST_ELEMENT_CLASS(type),
+  gst_element_class_add_pad_template(type,
                                      gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
   gst_caps_unref(caps);
 }
 
 Element& element_of(void* instance) { return *static_cast<Instance*>(instance)->element; }
-
-GstBaseTransformClass& base_class() {
-  return *static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
-}
 
 }  // namespace tpu::gst

@@ -1,12 +1,10 @@
-// All of the GObject machinery, so that an element is a plain C++ class.
+// The GObject machinery that all elements share, so that each is a plain C++ class.
 #pragma once
 
-#include <gst/base/gstbasetransform.h>
-#include <gst/video/video.h>
+#include <gst/gst.h>
 
 #include <exception>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "plugins/gst/engine/warnings.h"
@@ -17,23 +15,14 @@ GST_DEBUG_CATEGORY_EXTERN(tpuinfer_debug);
 
 namespace tpu::gst {
 
-/// The behaviour of one GstBaseTransform. What its hooks throw becomes an error on the bus.
+/// The behaviour of one GstElement, with its properties and its way to the bus.
 class Element {
  public:
-  explicit Element(GstBaseTransform* owner);
+  explicit Element(GstElement* owner);
   virtual ~Element() = default;
 
-  virtual void start() {}
-  /// Also follows a start() that failed.
-  virtual void stop() {}
-  /// input() and output() have changed.
-  virtual void negotiated() {}
-  /// The stream is about to end.
-  virtual void drain() {}
-  /// A flush or a stop has begun. It comes from another thread than the streaming thread.
-  virtual void interrupt() {}
-  /// A flush is over.
-  virtual void reset() {}
+  /// A property has been set. Any thread may do that, and it must not throw.
+  virtual void property_set() {}
   /// A new structure, for an element that has the read-only property. Any thread may ask.
   virtual GstStructure* stats() const { return nullptr; }
 
@@ -50,13 +39,9 @@ class Element {
     }
   }
 
-  /// False if the caps are not of video.
-  bool set_caps(const GstCaps* input, const GstCaps* output);
   Properties& properties() { return properties_; }
   Warnings& warnings() { return warnings_; }
   GstElement* owner() const { return owner_; }
-  const GstVideoInfo& input() const { return input_; }
-  const GstVideoInfo& output() const { return output_; }
 
  private:
   void post_warnings();
@@ -65,7 +50,6 @@ class Element {
   GstElement* owner_;
   Properties properties_;
   Warnings warnings_;
-  GstVideoInfo input_{}, output_{};
 };
 
 struct ElementType {
@@ -75,13 +59,15 @@ struct ElementType {
   const char* classification;
   const char* description;
   std::vector<GParamSpec*> (*properties)();
-  /// Adds the pad templates, and the virtual functions that handle frames.
-  void (*init_class)(GstBaseTransformClass* type);
-  std::unique_ptr<Element> (*make)(GstBaseTransform* owner);
+  /// GstBaseTransform or GstPushSrc.
+  GType (*parent)();
+  /// Adds the pad templates, and the parent's virtual functions.
+  void (*init_class)(GstElementClass* type);
+  std::unique_ptr<Element> (*make)(GstElement* owner);
 };
 
 template <class T>
-std::unique_ptr<Element> make_element(GstBaseTransform* owner) {
+std::unique_ptr<Element> make_element(GstElement* owner) {
   return std::make_unique<T>(owner);
 }
 
@@ -89,12 +75,15 @@ std::unique_ptr<Element> make_element(GstBaseTransform* owner) {
 bool register_element(GstPlugin* plugin, const ElementType& type);
 
 /// Takes the caps.
-void add_pad_template(GstBaseTransformClass* type, GstPadDirection direction, GstCaps* caps);
+void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps);
 
 /// `instance` is of a type that register_element made.
 Element& element_of(void* instance);
 
-/// GstBaseTransform's own virtual functions, to chain up to.
-GstBaseTransformClass& base_class();
+/// The same, where its ElementType makes a T.
+template <class T>
+T& element_as(void* instance) {
+  return static_cast<T&>(element_of(instance));
+}
 
 }  // namespace tpu::gst

@@ -5,22 +5,21 @@
 namespace tpu::gst {
 namespace {
 
-InPlaceElement& self(GstBaseTransform* transform) {
-  return static_cast<InPlaceElement&>(element_of(transform));
-}
-
 GstFlowReturn transform_in_place(GstBaseTransform* transform, GstBuffer* buffer) {
-  return self(transform).guarded([&] { self(transform).process(buffer); });
+  auto& element = element_as<InPlaceElement>(transform);
+  return element.guarded([&] { element.process(buffer); });
 }
 
 }  // namespace
 
-void InPlaceElement::init_class(GstBaseTransformClass* type) {
+void InPlaceElement::init_class(GstElementClass* type) {
+  Transform::init_class(type);
   add_pad_template(type, GST_PAD_SINK, any_video_caps());
   add_pad_template(type, GST_PAD_SRC, any_video_caps());
-  type->transform_ip = transform_in_place;
-  type->propose_allocation = propose_allocation;
-  type->prepare_output_buffer = prepare_output_buffer;
+  GstBaseTransformClass* transform = GST_BASE_TRANSFORM_CLASS(type);
+  transform->transform_ip = transform_in_place;
+  transform->propose_allocation = propose_allocation;
+  transform->prepare_output_buffer = prepare_output_buffer;
 }
 
 bool InPlaceElement::upstream_is_live() const {
@@ -46,15 +45,15 @@ gboolean InPlaceElement::propose_allocation(GstBaseTransform* transform, GstQuer
     gst_query_remove_nth_allocation_meta(query, index);
   const bool offered = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   if (!offered) gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-  self(transform).must_remove_padding_ = !offered;
+  element_as<InPlaceElement>(transform).must_remove_padding_ = !offered;
   return TRUE;
 }
 
 GstFlowReturn InPlaceElement::prepare_output_buffer(GstBaseTransform* transform, GstBuffer* input,
                                                     GstBuffer** output) {
-  InPlaceElement& element = self(transform);
+  auto& element = element_as<InPlaceElement>(transform);
   if (!element.must_remove_padding_ || !is_padded(element.input(), input))
-    return base_class().prepare_output_buffer(transform, input, output);
+    return base_transform_class().prepare_output_buffer(transform, input, output);
   return element.guarded([&] { *output = copy_without_padding(element.input(), input); });
 }
 

@@ -2,17 +2,17 @@
 
 #include <atomic>
 
-#include "plugins/gst/glue/element.h"
+#include "plugins/gst/glue/transform.h"
 
 namespace tpu::gst {
 
 /// An element that passes each frame on with its caps unchanged, at any stride.
-class InPlaceElement : public Element {
+class InPlaceElement : public Transform {
  public:
-  using Element::Element;
+  using Transform::Transform;
 
   /// For ElementType::init_class.
-  static void init_class(GstBaseTransformClass* type);
+  static void init_class(GstElementClass* type);
 
   /// The buffer takes metadata. Its pixels may be shared, and are then copied when they are mapped
   /// for writing.
