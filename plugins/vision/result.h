@@ -25,10 +25,15 @@ struct Box {
 
 float intersection_over_union(const Box& a, const Box& b);
 
-/// In fractions of the frame. Seventeen of them are a person, in COCO's order.
+/// In fractions of the frame.
 struct Keypoint {
   float x = 0, y = 0, score = 0;
+
+  bool seen() const { return score >= 0.2F; }
 };
+
+/// This many keypoints are a person, in COCO's order.
+inline constexpr int kPersonKeypoints = 17;
 
 struct Object {
   std::string label;

@@ -5,6 +5,7 @@
 
 #include "plugins/vision/decode/byte_search.h"
 #include "plugins/vision/decode/decoder.h"
+#include "plugins/vision/decode/origin.h"
 #include "plugins/vision/decode/values.h"
 
 namespace tpu::vision {

@@ -40,13 +40,12 @@ bool ObjectList::add(int class_id, float score, const Box& box, std::vector<Keyp
 }
 
 Box box_around(const std::vector<Keypoint>& keypoints) {
-  constexpr float kSeen = 0.2F;
   constexpr float kMargin = 0.01F;  // so that points in a line still have a box
-  const auto seen = [](const Keypoint& point) { return point.score >= kSeen; };
+  const auto seen = [](const Keypoint& point) { return point.seen(); };
   const bool use_all = std::count_if(keypoints.begin(), keypoints.end(), seen) < 2;
   Box box{INFINITY, INFINITY, -INFINITY, -INFINITY};
   for (const Keypoint& point : keypoints) {
-    if (!use_all && !seen(point)) continue;
+    if (!use_all && !point.seen()) continue;
     box = {std::min(box.left, point.x - kMargin), std::min(box.top, point.y - kMargin),
            std::max(box.right, point.x + kMargin), std::max(box.bottom, point.y + kMargin)};
   }

@@ -4,8 +4,6 @@
 
 namespace tpu::vision {
 
-inline constexpr int kPersonKeypoints = 17;
-
 /// Files what a decoder finds, best first, as a result's objects or candidates.
 class ObjectList {
  public:

@@ -4,6 +4,7 @@
 
 #include "plugins/vision/decode/decoder.h"
 #include "plugins/vision/decode/objects.h"
+#include "plugins/vision/decode/origin.h"
 #include "plugins/vision/decode/values.h"
 
 namespace tpu::vision {
@@ -20,9 +21,10 @@ class PoseNetDecoder final : public Decoder {
   void decode(Outputs& outputs, const Placement& placement, const DecodeSettings& settings,
               Result& result) override {
     ObjectList objects(placement, settings, result);
-    const Values positions(graph_, tensors_[0], outputs),
-        point_scores(graph_, tensors_[1], outputs);
-    const Values scores(graph_, tensors_[2], outputs), count(graph_, tensors_[3], outputs);
+    const Values positions(graph_, tensors_[0], outputs);
+    const Values point_scores(graph_, tensors_[1], outputs);
+    const Values scores(graph_, tensors_[2], outputs);
+    const Values count(graph_, tensors_[3], outputs);
     const size_t poses =
         std::min({count_in(count), scores.size(), point_scores.size() / kPersonKeypoints,
                   positions.size() / 2 / kPersonKeypoints});

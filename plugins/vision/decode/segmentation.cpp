@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plugins/vision/decode/decoder.h"
+#include "plugins/vision/decode/origin.h"
 #include "plugins/vision/decode/values.h"
 
 namespace tpu::vision {
@@ -33,13 +34,17 @@ void narrow(const uint8_t* numbers, std::vector<uint8_t>& classes) {
 template <class T>
 void pick_best(const uint8_t* data, const Grid& grid, std::vector<uint8_t>& classes) {
   const auto* scores = reinterpret_cast<const T*>(data);
-  const size_t cell_step = grid.planar ? 1 : grid.depth,
-               class_step = grid.planar ? classes.size() : 1;
+  const size_t cell_step = grid.planar ? 1 : grid.depth;
+  const size_t class_step = grid.planar ? classes.size() : 1;
   for (uint8_t& chosen : classes) {
     int best = 0;
     T top = scores[0];
     for (int i = 1; i < grid.depth; ++i) {
-      if (scores[i * class_step] > top) top = scores[(best = i) * class_step];
+      const T score = scores[i * class_step];
+      if (score > top) {
+        top = score;
+        best = i;
+      }
     }
     chosen = static_cast<uint8_t>(best);
     scores += cell_step;
@@ -164,6 +169,12 @@ int choices_of(const Graph& graph, const Origin& origin) {
   return static_cast<int>(graph.tensors[origin.producer->inputs[0]].elements() / cells);
 }
 
+/// No picture is held in wide integers, or comes from a softmax or a lone sigmoid.
+bool is_made_for_classes(const Tensor& output, const Origin& origin, const Grid& grid) {
+  return output.type == DataType::kInt32 || output.type == DataType::kInt64 ||
+         origin.is(OpCode::kSoftmax) || (origin.is(OpCode::kLogistic) && grid.depth == 1);
+}
+
 /// A filter's output has one or three channels, or keeps to the range of its pixels.
 bool looks_like_logits(const Origin& origin, const Grid& grid) {
   if (grid.depth == 1 || grid.depth == 3 || origin.is(OpCode::kDepthwiseConv2D)) return false;
@@ -189,12 +200,9 @@ Reading read_segmentation(const Evidence& evidence) {
   if (classes > kMostClasses) return {};
 
   const bool fits = evidence.picture && covers(*grid, *evidence.picture);
-  const bool wide_integers = output.type == DataType::kInt32 || output.type == DataType::kInt64;
-  const bool certain =
-      evidence.demands(Task::kSegment) || origin.is(OpCode::kArgMax) ||
-      (fits && (wide_integers || origin.is(OpCode::kSoftmax) ||
-                (origin.is(OpCode::kLogistic) && grid->depth == 1) ||
-                (!numbers && evidence.labels.names.size() == static_cast<size_t>(classes))));
+  const bool labelled = !numbers && evidence.labels.names.size() == static_cast<size_t>(classes);
+  const bool certain = evidence.demands(Task::kSegment) || origin.is(OpCode::kArgMax) ||
+                       (fits && (labelled || is_made_for_classes(output, origin, *grid)));
   Reading reading;
   if (!certain) {
     if (!fits) return reading;

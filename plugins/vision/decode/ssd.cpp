@@ -3,6 +3,7 @@
 
 #include "plugins/vision/decode/decoder.h"
 #include "plugins/vision/decode/objects.h"
+#include "plugins/vision/decode/origin.h"
 #include "plugins/vision/decode/shortcut/ssd_shortcut.h"
 #include "plugins/vision/decode/values.h"
 

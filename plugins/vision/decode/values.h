@@ -89,21 +89,4 @@ std::optional<uint8_t> lowest_level(Passes passes) {
 /// does.
 std::optional<uint8_t> lowest_level(const Tensor& tensor, float real);
 
-/// Where a tensor's values were made, looking back past changes of type and shape.
-struct Origin {
-  int tensor = kNoTensor;
-  const Operator* producer = nullptr;  // null for an input or a constant
-  std::optional<Range> range;          // of the last quantised tensor on the way
-
-  bool is(OpCode code) const { return producer && producer->code == code; }
-  /// Whether the values are known to lie between 0 and 1.
-  bool is_probability() const;
-};
-
-Origin origin_of(const Graph& graph, int tensor);
-
-/// The graph's outputs that carry an operator's, in the operator's order, up to the first that the
-/// graph leaves out.
-std::vector<int> graph_outputs_from(const Graph& graph, const Operator& op);
-
 }  // namespace tpu::vision

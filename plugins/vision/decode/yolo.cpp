@@ -12,9 +12,6 @@
 namespace tpu::vision {
 namespace {
 
-/// A position past this is in pixels: no fraction gets so far outside the picture.
-constexpr float kLargestFraction = 4;
-
 /// An anchor with its best class.
 struct Hit {
   float score;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plugins/vision/decode/values.h"
+#include "plugins/vision/decode/origin.h"
 
 namespace tpu::vision {
 namespace {

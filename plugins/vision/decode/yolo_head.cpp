@@ -2,51 +2,36 @@
 
 #include <algorithm>
 
-#include "plugins/vision/decode/values.h"
+#include "plugins/vision/decode/origin.h"
 
 namespace tpu::vision {
 namespace {
 
-constexpr int kBoxColumns = 4;
-constexpr int kPersonColumns = 17 * 3;
+constexpr int kCocoClasses = 80;
+constexpr int kPersonColumns = kPersonKeypoints * 3;
 constexpr int kMaskColumns = 32;
 constexpr int kEndToEndColumns = 6;
 constexpr int kEndToEndRows = 300;  // Ultralytics' default
 
-/// Of the two ways to read a matrix, the one whose rows fit the input's grid, or else the one
-/// with more rows.
-std::optional<Table> as_table(const Evidence& evidence, int tensor) {
-  const Tensor& description = evidence.graph.tensors[tensor];
-  Shape shape = description.shape;
-  while (shape.size() > 2 && shape.front() == 1) shape.erase(shape.begin());
-  if (shape.size() > 2) shape = squeezed(shape);
-  if (shape.size() != 2 || description.elements() == 0 || !holds_reals(description))
-    return std::nullopt;
-  const auto on_grid = [&](int rows) {
-    return anchors_per_cell(rows, evidence.picture->width, evidence.picture->height) != 0;
-  };
-  const bool rows_first =
-      on_grid(shape[0]) != on_grid(shape[1]) ? on_grid(shape[0]) : shape[0] > shape[1];
-  return Table{tensor, shape[rows_first ? 0 : 1], shape[rows_first ? 1 : 0], rows_first};
-}
-
 /// Settles one model's channels, from the strongest evidence to the weakest.
 class HeadFinder {
  public:
-  HeadFinder(const Evidence& evidence, std::vector<std::string>& warnings)
+  HeadFinder(const Evidence& evidence, const YoloOutputs& outputs,
+             std::vector<std::string>& warnings)
       : evidence_(evidence),
         graph_(evidence.graph),
         warnings_(warnings),
         export_task_(evidence.own_labels.task.empty() ? evidence.labels.task
                                                       : evidence.own_labels.task),
-        labelled_(static_cast<int>(evidence.labels.names.size())) {
-    head_.input_width = evidence.picture->width;
-    head_.input_height = evidence.picture->height;
-  }
+        labelled_(static_cast<int>(evidence.labels.names.size())),
+        mask_columns_(outputs.mask_columns),
+        head_{.boxes = outputs.boxes,
+              .scores = outputs.scores,
+              .input_width = evidence.picture->width,
+              .input_height = evidence.picture->height},
+        per_cell_(anchors_per_cell(head_.boxes.rows, head_.input_width, head_.input_height)) {}
 
   std::optional<YoloHead> find() {
-    if (!find_tables()) return std::nullopt;
-    per_cell_ = anchors_per_cell(head_.boxes.rows, head_.input_width, head_.input_height);
     if (head_.scores.tensor != head_.boxes.tensor) {
       if (per_cell_ == 0 || !origin_of(graph_, head_.scores.tensor).is_probability())
         return std::nullopt;
@@ -70,32 +55,6 @@ class HeadFinder {
  private:
   std::string output() const { return "output " + describe(graph_.tensors[head_.boxes.tensor]); }
 
-  bool find_tables() {
-    std::vector<Table> tables;
-    for (const int tensor : graph_.outputs) {
-      const Shape& shape = graph_.tensors[tensor].shape;
-      if (const std::optional<Table> table = as_table(evidence_, tensor)) {
-        tables.push_back(*table);
-      } else if (shape.size() == 4 && graph_.outputs.size() == 2) {
-        // The prototypes of a mask export are a quarter of the input's size.
-        const bool channels_first = shape[2] == head_.input_height / 4 &&
-                                    shape[3] == head_.input_width / 4 && shape[1] != shape[2];
-        mask_columns_ = shape[channels_first ? 1 : 3];
-      }
-    }
-    if (tables.size() == 2 && graph_.outputs.size() == 2 && tables[0].rows == tables[1].rows) {
-      const bool second = tables[0].columns != kBoxColumns ||
-                          (tables[1].columns == kBoxColumns &&
-                           origin_of(graph_, tables[0].tensor).is(OpCode::kLogistic));
-      head_.boxes = tables[second ? 1 : 0];
-      head_.scores = tables[second ? 0 : 1];
-      return head_.boxes.columns == kBoxColumns;
-    }
-    if (tables.size() != 1 || graph_.outputs.size() > (mask_columns_ ? 2 : 1)) return false;
-    head_.boxes = head_.scores = tables[0];
-    return tables[0].columns > kBoxColumns + mask_columns_;
-  }
-
   bool is_end_to_end() {
     Table& table = head_.boxes;
     // A short list may have fewer rows than columns.
@@ -111,6 +70,7 @@ class HeadFinder {
     return per_cell_ == 0 && extras > 0 && (says_more || looks_more);
   }
 
+  /// The spare columns are those that are neither the box nor a mask's weights.
   bool find_classes() {
     const int spare = head_.scores.columns - kBoxColumns - mask_columns_;
     const std::vector<HeadPart> parts =
@@ -161,7 +121,7 @@ class HeadFinder {
     const int named = own != 0 ? own : labelled_;
     // YOLOv6 has one anchor to a cell, and objectness.
     if (per_cell_ == 1 && head_.scores.rows_first && !has_extras) {
-      head_.objectness = named != 0 ? named == spare - 1 : spare == 81;
+      head_.objectness = named != 0 ? named == spare - 1 : spare == 1 + kCocoClasses;
       if (named == 0) {
         warnings_.push_back(
             concat(output(), " does not show whether its fifth channel is a class or ",
@@ -193,6 +153,17 @@ class HeadFinder {
     return range && range->low < -0.4F && range->high > 1.9F && range->high < 2.5F;
   }
 
+  /// Where only a label file left one channel over, the file may be a line short.
+  bool ends_in_angle(int extras) const {
+    if (export_task_ == "obb") return true;
+    const bool only_by_labels =
+        labelled_ != 0 && head_.classes == labelled_ && evidence_.own_labels.names.empty() &&
+        !holds_angles() &&
+        head_parts(graph_, head_.scores.tensor, head_.scores.columns).size() == 1;
+    return extras == 1 && !only_by_labels;
+  }
+
+  /// The channels after the classes are an angle, a mask's weights or keypoints.
   void read_extras() {
     const int extras = head_.scores.columns - head_.first_extra();
     if (extras == 0) return;
@@ -200,12 +171,7 @@ class HeadFinder {
         std::max(evidence_.own_labels.keypoint_width, evidence_.labels.keypoint_width);
     const bool said_pose = export_task_ == "pose" || evidence_.demands(Task::kPose);
     head_.keypoint_width = stated_width == 2 || extras % 3 != 0 ? 2 : 3;
-    // Where only a label file left one channel over, the file may be a line short.
-    const bool only_by_labels =
-        labelled_ != 0 && head_.classes == labelled_ && evidence_.own_labels.names.empty() &&
-        !holds_angles() &&
-        head_parts(graph_, head_.scores.tensor, head_.scores.columns).size() == 1;
-    if (export_task_ == "obb" || (extras == 1 && !only_by_labels)) {
+    if (ends_in_angle(extras)) {
       fail(ErrorCode::kUnsupported,
            "this is a YOLO oriented-box (OBB) export, which is not decoded: ", output(),
            " ends in an angle; export a detect model, or use task=raw");
@@ -255,7 +221,7 @@ class HeadFinder {
       head_.units = pixels ? BoxUnits::kPixels : BoxUnits::kFractions;
       return;
     }
-    if (range && range->high <= 4) head_.units = BoxUnits::kFractions;
+    if (range && range->high <= kLargestFraction) head_.units = BoxUnits::kFractions;
     head_.shape = head_.end_to_end ? BoxShape::kCorners
                   : per_cell_ == 3 ? BoxShape::kCentres
                                    : box_shape(graph_, head_.boxes.tensor);
@@ -269,11 +235,11 @@ class HeadFinder {
   const Evidence& evidence_;
   const Graph& graph_;
   std::vector<std::string>& warnings_;
-  std::string export_task_;
-  int labelled_;
-  int per_cell_ = 0;
-  int mask_columns_ = 0;
+  std::string export_task_;  // empty unless the metadata or the label file states it
+  int labelled_;             // how many labels will be shown
+  int mask_columns_;
   YoloHead head_;
+  int per_cell_;  // see anchors_per_cell
 };
 
 }  // namespace
@@ -281,7 +247,8 @@ class HeadFinder {
 std::optional<YoloHead> find_yolo_head(const Evidence& evidence,
                                        std::vector<std::string>& warnings) {
   if (!evidence.picture) return std::nullopt;
-  return HeadFinder(evidence, warnings).find();
+  const std::optional<YoloOutputs> outputs = find_yolo_outputs(evidence.graph, *evidence.picture);
+  return outputs ? HeadFinder(evidence, *outputs, warnings).find() : std::nullopt;
 }
 
 std::string family_of(const YoloHead& head) {

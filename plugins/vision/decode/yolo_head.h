@@ -2,27 +2,20 @@
 
 #include "plugins/vision/decode/decoder.h"
 #include "plugins/vision/decode/yolo_graph.h"
+#include "plugins/vision/decode/yolo_outputs.h"
 
 namespace tpu::vision {
 
-/// A tensor as a row for each anchor and a column for each channel, whichever way it is stored.
-struct Table {
-  int tensor = kNoTensor;
-  int rows = 0, columns = 0;
-  bool rows_first = false;
-
-  size_t at(size_t row, size_t column) const {
-    return rows_first ? row * columns + column : column * rows + row;
-  }
-};
-
 enum class BoxUnits { kBySize, kFractions, kPixels };
+
+/// A position past this is in pixels: no fraction gets so far outside the picture.
+inline constexpr float kLargestFraction = 4;
 
 /// What the channels of a YOLO model's output mean.
 struct YoloHead {
   Table boxes;   // its first four columns
   Table scores;  // usually the same table
-  int first_score = 4;
+  int first_score = kBoxColumns;
   bool objectness = false;  // a column before the classes, which scales them all
   bool end_to_end = false;  // a score and a class number in place of the classes; no suppression
   int classes = 0;          // 0 if unknown, which only an end-to-end head can be

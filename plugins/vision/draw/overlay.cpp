@@ -13,9 +13,7 @@ namespace {
 // More labels than this hide the picture, so the weaker objects get only their boxes.
 constexpr size_t kMaxLabels = 48;
 constexpr size_t kMaxListed = 10;
-constexpr float kKeypointThreshold = 0.2F;
 constexpr int kSmallestFont = 12;
-constexpr size_t kPersonKeypoints = 17;
 constexpr std::pair<uint8_t, uint8_t> kBones[] = {
     {0, 1}, {0, 2},  {1, 3},  {2, 4},  {3, 5},   {4, 6},   {5, 6},   {5, 7},   {7, 9},
     {6, 8}, {8, 10}, {5, 11}, {6, 12}, {11, 12}, {11, 13}, {13, 15}, {12, 14}, {14, 16}};
@@ -38,8 +36,7 @@ bool is_visible(const Box& box) {
 }
 
 bool is_visible(const Keypoint& point) {
-  return point.score >= kKeypointThreshold && point.x >= 0 && point.x <= 1 && point.y >= 0 &&
-         point.y <= 1;
+  return point.seen() && point.x >= 0 && point.x <= 1 && point.y >= 0 && point.y <= 1;
 }
 
 struct Label {

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kMostBytes = size_t{256} << 20;
 constexpr std::string_view kColumns[] = {"frame", "id", "left", "top", "width", "height", "score"};
-constexpr size_t kNeededColumns = 6;
+enum Column : size_t { kFrame, kId, kLeft, kTop, kWidth, kHeight, kScore };
 constexpr double kMostPixels = 1e6;
 
 std::string_view unquoted(std::string_view field) {
@@ -66,6 +66,20 @@ std::string printable(std::string_view field) {
   return text;
 }
 
+double parse_field(std::string_view field, size_t column, const Place& place) {
+  const std::string_view name = kColumns[column];
+  const std::optional<double> value = to_number(field);
+  if (!value) place.refuse("the ", name, " '", printable(field), "' is not a number");
+  const bool is_count = column == kFrame || column == kId;
+  if (std::abs(*value) > (is_count ? INT_MAX : kMostPixels))
+    place.refuse("the ", name, " ", printable(field), " is too large");
+  if (is_count && *value != std::floor(*value))
+    place.refuse("the ", name, " ", printable(field), " is not a whole number");
+  if ((column == kFrame || column == kWidth || column == kHeight) && *value < 0)
+    place.refuse("the ", name, " ", printable(field), " is negative");
+  return *value;
+}
+
 MotRow parse_row(std::string_view line, const Place& place) {
   const std::string_view separators = line.find(';') != line.npos   ? ";"
                                       : line.find(',') != line.npos ? ","
@@ -75,21 +89,9 @@ MotRow parse_row(std::string_view line, const Place& place) {
   for (; !line.empty(); ++count, line = trim(line)) {
     const std::string_view field = unquoted(trim(take_until(line, separators)));
     if (count >= values.size()) break;
-    const std::optional<double> value = to_number(field);
-    if (!value) place.refuse("the ", kColumns[count], " '", printable(field), "' is not a number");
-    const bool is_count = count < 2;
-    if (std::abs(*value) > (is_count ? INT_MAX : kMostPixels)) {
-      place.refuse("the ", kColumns[count], " ", printable(field), " is too large");
-    }
-    if (is_count && *value != std::floor(*value)) {
-      place.refuse("the ", kColumns[count], " ", printable(field), " is not a whole number");
-    }
-    if ((count == 0 || count == 4 || count == 5) && *value < 0) {
-      place.refuse("the ", kColumns[count], " ", printable(field), " is negative");
-    }
-    values[count] = *value;
+    values[count] = parse_field(field, count, place);
   }
-  if (count < kNeededColumns) place.refuse("the row ends before its ", kColumns[count]);
+  if (count < kScore) place.refuse("the row ends before its ", kColumns[count]);
   const auto [frame, id, left, top, width, height, score] = values;
   return {static_cast<int>(frame),
           static_cast<int>(id),

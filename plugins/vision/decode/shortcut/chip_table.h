@@ -4,19 +4,11 @@
 #include <vector>
 
 #include "plugins/vision/decode/byte_search.h"
+#include "plugins/vision/decode/shortcut/anchor_view.h"
 #include "tpuinfer/graph.h"
 #include "tpuinfer/outputs.h"
 
 namespace tpu::vision {
-
-/// A tensor's elements as [outer][anchors][inner]. An anchor's columns are its outer * inner
-/// values.
-struct AnchorView {
-  size_t outer = 1, anchors = 0, inner = 1;
-
-  size_t columns() const { return outer * inner; }
-  bool operator==(const AnchorView&) const = default;
-};
 
 /// Whether a tensor is an 8-bit output of an Edge TPU operator.
 bool is_chip_bytes(const Graph& graph, int tensor);

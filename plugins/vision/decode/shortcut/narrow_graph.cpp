@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "plugins/vision/decode/values.h"
-
 namespace tpu::vision {
 namespace {
 
@@ -18,39 +16,6 @@ struct Differs {};
 
 void require(bool condition) {
   if (!condition) throw Differs{};
-}
-
-size_t product(const Shape& shape, size_t first, size_t end) {
-  size_t count = 1;
-  for (size_t axis = first; axis < end; ++axis) count *= shape[axis];
-  return count;
-}
-
-/// The axes of a shape that together count its anchors, such as height and width.
-struct Axes {
-  size_t first = 0, end = 0;
-
-  bool contain(size_t axis) const { return axis >= first && axis < end; }
-};
-
-std::optional<Axes> anchor_axes(const Shape& shape, const AnchorView& view) {
-  for (size_t end = 1; end <= shape.size(); ++end) {
-    if (product(shape, end, shape.size()) != view.inner) continue;
-    for (size_t first = end; first-- > 0;) {
-      if (product(shape, first, end) == view.anchors) return Axes{first, end};
-    }
-  }
-  return std::nullopt;
-}
-
-AnchorView view_of(const Shape& shape, Axes axes) {
-  return {product(shape, 0, axes.first), product(shape, axes.first, axes.end),
-          product(shape, axes.end, shape.size())};
-}
-
-Shape for_one_anchor(Shape shape, Axes axes) {
-  for (size_t axis = axes.first; axis < axes.end; ++axis) shape[axis] = 1;
-  return shape;
 }
 
 std::span<const int32_t> integers(const Graph& graph, const Operator& op, size_t operand) {
@@ -287,72 +252,12 @@ class Narrower {
   int operators_ = 0;
 };
 
-/// Where a slice of a vector starts in it.
-size_t slice_start(const Graph& graph, const Operator& op) {
-  const Shape& shape = graph.tensors[op.inputs[0]].shape;
-  const auto axis =
-      static_cast<size_t>(std::max_element(shape.begin(), shape.end()) - shape.begin());
-  const std::span<const int32_t> begin = integers(graph, op, 1);
-  if (axis >= begin.size() || (op.options.begin_mask >> axis & 1)) return 0;
-  return std::max(begin[axis] < 0 ? begin[axis] + shape[axis] : begin[axis], 0);
-}
-
-/// The same columns, one operator further back.
-ColumnSource step_back(const Graph& graph, const Operator& op, ColumnSource at, size_t count) {
-  const auto is_vector = [&](int tensor) {
-    return squeezed(graph.tensors[tensor].shape).size() <= 1;
-  };
-  switch (op.code) {
-    case kReshape:
-    case kQuantize:
-    case kDequantize:
-    case kLogistic:
-      return {op.inputs[0], at.first};
-    case kTranspose:
-      require(is_vector(at.input));
-      return {op.inputs[0], at.first};
-    case kStridedSlice:
-      require(is_vector(op.inputs[0]));
-      return {op.inputs[0], at.first + slice_start(graph, op)};
-    case kSplit:
-    case kSplitV: {
-      const int data = op.inputs[op.code == kSplit ? 1 : 0];
-      require(is_vector(data));
-      for (size_t i = 0; op.outputs[i] != at.input; ++i)
-        at.first += graph.tensors[op.outputs[i]].elements();
-      return {data, at.first};
-    }
-    case kConcatenation:
-      require(is_vector(at.input));
-      for (const int input : op.inputs) {
-        const size_t width = graph.tensors[input].elements();
-        if (at.first + count <= width) return {input, at.first};
-        require(at.first >= width);
-        at.first -= width;
-      }
-      [[fallthrough]];
-    default:
-      throw Differs{};
-  }
-}
-
 }  // namespace
 
 std::optional<NarrowGraph> narrow_graph(const Graph& graph, int output, AnchorView view,
                                         size_t first) {
   try {
     return Narrower(graph).narrow({output, view, first});
-  } catch (const Differs&) {
-    return std::nullopt;
-  }
-}
-
-std::optional<ColumnSource> source_of_columns(const Graph& narrow, size_t first, size_t count) {
-  try {
-    ColumnSource at{narrow.outputs[0], first};
-    while (const Operator* op = narrow.producer(at.input)) at = step_back(narrow, *op, at, count);
-    require(at.first + count <= narrow.tensors[at.input].elements());
-    return at;
   } catch (const Differs&) {
     return std::nullopt;
   }

@@ -32,14 +32,4 @@ struct NarrowGraph {
 std::optional<NarrowGraph> narrow_graph(const Graph& graph, int output, AnchorView view,
                                         size_t first);
 
-/// Columns of a narrow graph's input.
-struct ColumnSource {
-  int input;
-  size_t first;
-};
-
-/// Where a run of the output's columns comes from, if each rises with one column of one input and
-/// depends on nothing else, as a score does with its logit.
-std::optional<ColumnSource> source_of_columns(const Graph& narrow, size_t first, size_t count);
-
 }  // namespace tpu::vision

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/vision/decode/shortcut/column_source.h"
 #include "plugins/vision/decode/values.h"
 
 namespace tpu::vision {
