@@ -2,6 +2,8 @@ pkg_check_modules(FEED_GST REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstreame
   gstreamer-video-1.0 gstreamer-rtsp-server-1.0 gio-2.0)
 pkg_check_modules(TOMLPLUSPLUS REQUIRED IMPORTED_TARGET tomlplusplus)
 find_package(CLI11 REQUIRED)
+include(../common/Common.cmake)
+include(../manual/Manual.cmake)
 
 # The camera protocol on plain bytes. It needs only the standard library, so a fuzzer can link it.
 add_library(tpu_mavlink STATIC)
@@ -19,8 +21,7 @@ target_compile_definitions(tpu_feed_flags PRIVATE TPUINFER_VERSION="${PROJECT_VE
 
 add_executable(drone-feed main.cpp)
 tpuinfer_target(drone-feed)
-target_link_libraries(drone-feed PRIVATE tpu_feed_flags)
+target_link_libraries(drone-feed PRIVATE tpu_feed_flags tpu_app_common)
 add_dependencies(drone-feed gsttpuinfer)
 
-include(../manual/Manual.cmake)
 tpuinfer_manual(drone-feed LINK tpu_feed_flags PAGES drone-feed.1 drone-feed.toml.5)

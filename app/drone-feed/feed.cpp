@@ -173,16 +173,16 @@ void Feed::reload() {
   if (line_.origin.file.empty()) return warn("SIGHUP does nothing without --config");
   try {
     const Settings fresh = load_settings(line_.origin);
-    std::string applied;
+    std::vector<std::string> applied;
     for (const std::string& key : changed_keys(settings_, fresh)) {
       if (apply(key, fresh)) {
-        applied += (applied.empty() ? "" : ", ") + key;
+        applied.push_back(key);
       } else {
         warn(key, " takes effect only after a restart");
       }
     }
     say("Reloaded ", line_.origin.file.string(), ": applied ",
-        applied.empty() ? "nothing" : applied);
+        applied.empty() ? "nothing" : join(applied, ", "));
   } catch (const Error& error) {
     warn("keeping the settings that are in use: ", error.what());
   }

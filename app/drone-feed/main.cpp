@@ -1,6 +1,6 @@
 #include <csignal>
-#include <filesystem>
 
+#include "app/common/own_plugin.h"
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/check.h"
 #include "app/drone-feed/feed.h"
@@ -10,20 +10,15 @@ namespace {
 
 constexpr unsigned kStopSeconds = 10;
 
-/// A build tree, or a private prefix, has the plugin where GStreamer does not look.
 void start_gstreamer() {
   Owned<GError> error;
   if (!gst_init_check(nullptr, nullptr, Out(error))) {
     fail(ErrorCode::kUnsupported, "GStreamer did not start: ", error->message);
   }
-  std::error_code ignored;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  const auto folder = program.parent_path().parent_path() / "lib/gstreamer-1.0";
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    if (!entry.path().filename().string().starts_with("libgsttpu")) continue;
-    const Owned<GstPlugin> plugin(gst_plugin_load_file(entry.path().c_str(), Out(error)));
-    if (!plugin) fail(ErrorCode::kUnsupported, "cannot load the plugin: ", error->message);
-  }
+  const std::filesystem::path file = own_plugin();
+  if (file.empty()) return;
+  const Owned<GstPlugin> plugin(gst_plugin_load_file(file.c_str(), Out(error)));
+  if (!plugin) fail(ErrorCode::kUnsupported, "cannot load the plugin: ", error->message);
 }
 
 /// A driver that hangs in its shutdown must not keep the process alive.

@@ -41,7 +41,7 @@ void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMe
 
 // The muxer gives a picture as a list of 188-byte packets. Joined, it takes one write, which a
 // kill cannot cut in half.
-GstBuffer* join(GstBufferList* list) {
+GstBuffer* join_packets(GstBufferList* list) {
   const size_t size = gst_buffer_list_calculate_size(list);
   auto* bytes = static_cast<uint8_t*>(g_malloc(size));
   for (size_t i = 0, done = 0; done < size; ++i) {
@@ -171,7 +171,7 @@ GstPadProbeReturn Pipeline::handle(GstPad* pad, GstPadProbeInfo* info) {
   }
   if (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST) {
     g_autoptr(GstBufferList) list = GST_PAD_PROBE_INFO_BUFFER_LIST(info);
-    if (gst_buffer_list_length(list) > 0) take(pad, join(list));
+    if (gst_buffer_list_length(list) > 0) take(pad, join_packets(list));
     return GST_PAD_PROBE_HANDLED;
   }
   if (info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM) {

@@ -5,7 +5,17 @@ namespace {
 
 constexpr uint8_t kCameraComponent = 100;
 constexpr uint8_t kEveryone = 0;
-constexpr uint16_t kRequestMessage = 512, kStartStreaming = 2502;
+
+enum CommandId : uint16_t {
+  kRequestMessage = 512,
+  kRequestCameraInformation = 521,
+  kRequestCameraSettings = 522,
+  kRequestStorageInformation = 525,
+  kRequestCaptureStatus = 527,
+  kStartStreaming = 2502,
+  kRequestStreamInformation = 2504,
+  kRequestStreamStatus = 2505,
+};
 
 struct Request {
   MessageId message;
@@ -18,17 +28,17 @@ std::optional<Request> read_request(const Command& command) {
     case kRequestMessage:
       if (!(command.first >= 0 && command.first < (1 << 24))) return std::nullopt;
       return Request{MessageId(static_cast<uint32_t>(command.first)), command.second};
-    case 521:
+    case kRequestCameraInformation:
       return Request{MessageId::kCameraInformation};
-    case 522:
+    case kRequestCameraSettings:
       return Request{MessageId::kCameraSettings};
-    case 525:
+    case kRequestStorageInformation:
       return Request{MessageId::kStorageInformation};
-    case 527:
+    case kRequestCaptureStatus:
       return Request{MessageId::kCameraCaptureStatus};
-    case 2504:
+    case kRequestStreamInformation:
       return Request{MessageId::kVideoStreamInformation, command.first};
-    case 2505:
+    case kRequestStreamStatus:
       return Request{MessageId::kVideoStreamStatus, command.first};
     default:
       return std::nullopt;

@@ -1,8 +1,8 @@
 #include "app/drone-feed/outputs/outputs.h"
 
-namespace tpu::feed {
+#include "app/drone-feed/stages/timeline.h"
 
-using namespace std::chrono_literals;
+namespace tpu::feed {
 
 Outputs::Outputs(const Settings& settings) {
   if (settings.encodes()) {
@@ -34,7 +34,7 @@ Outputs::~Outputs() {
 void Outputs::push(Frame frame) {
   const std::lock_guard lock(mutex_);
   // The source and the "no signal" picture overlap for a moment when one takes over.
-  if (frame.time() <= last_time_) frame.set_time(last_time_ + 20us);
+  if (frame.time() <= last_time_) frame.set_time(last_time_ + kSmallestStep);
   last_time_ = frame.time();
   format_.reset(gst_caps_ref(frame.caps.get()));
   if (display_) display_->push(frame);

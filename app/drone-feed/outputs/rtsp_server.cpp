@@ -26,6 +26,7 @@ using AudiencePtr = std::shared_ptr<Audience>;
 constexpr auto kViewerBacklog = 1s;
 constexpr const char* kRole = "viewer";
 constexpr int kDeadLinkSeconds = 20;
+constexpr uint16_t kFirstUdpPort = 20000, kLastUdpPort = 29999;
 
 void connect(gpointer object, const char* signal, GCallback callback, const AudiencePtr& audience) {
   g_signal_connect_data(
@@ -111,8 +112,8 @@ void require_password(GstRTSPServer* server, GstRTSPMediaFactory* factory,
 void confine_udp(GstRTSPMediaFactory* factory, const Endpoint& server) {
   if (server.is_any()) return;
   const Owned<GstRTSPAddressPool> pool(gst_rtsp_address_pool_new());
-  gst_rtsp_address_pool_add_range(pool.get(), server.host.c_str(), server.host.c_str(), 20000,
-                                  29999, 0);
+  gst_rtsp_address_pool_add_range(pool.get(), server.host.c_str(), server.host.c_str(),
+                                  kFirstUdpPort, kLastUdpPort, 0);
   gst_rtsp_media_factory_set_address_pool(factory, pool.get());
 }
 

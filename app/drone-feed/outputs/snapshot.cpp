@@ -9,6 +9,9 @@ namespace tpu::feed {
 
 using namespace std::chrono_literals;
 
+// From the first result: when a frame with an object will do, and when any will.
+constexpr auto kSettled = 1500ms, kLongestWait = 2500ms;
+
 Snapshot::Snapshot(std::filesystem::path path) : path_(std::move(path)) {
   if (access(std::filesystem::absolute(path_).parent_path().c_str(), W_OK) != 0) {
     fail(ErrorCode::kIo, "cannot save a snapshot as ", path_.string(), ": ", std::strerror(errno));
@@ -21,7 +24,8 @@ void Snapshot::note_result(std::string_view json) {
   const bool shows_something = json.find("\"label\"") != std::string_view::npos;
   const std::lock_guard lock(mutex_);
   if (settled_) return;
-  last_wanted_ = last_wanted_ || uptime() - *first_result_ > (shows_something ? 1500ms : 2500ms);
+  last_wanted_ =
+      last_wanted_ || uptime() - *first_result_ > (shows_something ? kSettled : kLongestWait);
   // Earlier frames are kept in case the run ends sooner.
   const bool first_object = shows_something && !std::exchange(seen_object_, true);
   wanted_ = wanted_ || first || first_object || last_wanted_;

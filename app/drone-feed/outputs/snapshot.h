@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <optional>
@@ -9,8 +8,7 @@
 
 namespace tpu::feed {
 
-/// Saves one annotated frame, once tracks and rates have settled: the first with an object from 1.5
-/// s after the first result, or else one from a second later.
+/// Saves one annotated frame, once tracks and rates have settled. It prefers one with an object.
 class Snapshot {
  public:
   /// Throws Error if the folder cannot be written to.

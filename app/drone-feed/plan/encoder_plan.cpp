@@ -18,8 +18,10 @@ long keyframe_period(const EncoderSettings& encoder, const GstVideoInfo& video) 
 
 // With no level the Pi's encoder assumes level 1, and fails to start.
 const char* h264_level(const GstVideoInfo& video) {
+  constexpr int kLevel4Frame = 8192, kLevel4Second = 245760;  // the most macroblocks
   const int macroblocks = ((video.width + 15) / 16) * ((video.height + 15) / 16);
-  return macroblocks <= 8192 && macroblocks * frame_rate(video) <= 245760 ? "4" : "4.2";
+  return macroblocks <= kLevel4Frame && macroblocks * frame_rate(video) <= kLevel4Second ? "4"
+                                                                                         : "4.2";
 }
 
 void add_software(Chain& chain, const EncoderSettings& encoder, const GstVideoInfo& video) {

@@ -22,7 +22,7 @@ struct Alarms {
   bool recording_stopped = false;
 };
 
-/// Short and in capitals, for analogue video: "30 FPS  28 INF/S  45 MS  TPU READY".
+/// Short and in capitals, for analogue video: "TPU READY  30 FPS  28 INF/S  45 MS".
 std::string status_line(const InferenceStats& stats, const Alarms& alarms);
 
 }  // namespace tpu::feed

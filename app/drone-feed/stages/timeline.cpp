@@ -7,9 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLongestGap = 10s;     // more than this between two stamps is a jump, not a pause
-constexpr auto kMostLag = 500ms;      // further behind than this, the time is not made up
-constexpr auto kSmallestStep = 20us;  // frames stay apart on RTP's 90 kHz clock
+constexpr auto kLongestGap = 10s;  // more than this between two stamps is a jump, not a pause
+constexpr auto kMostLag = 500ms;   // further behind than this, the time is not made up
 
 }  // namespace
 

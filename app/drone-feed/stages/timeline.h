@@ -6,6 +6,9 @@
 
 namespace tpu::feed {
 
+/// By which frames stay apart on RTP's 90 kHz clock.
+inline constexpr std::chrono::microseconds kSmallestStep(20);
+
 /// Moves a source's timestamps onto uptime(), keeping their spacing. What it returns always rises,
 /// across the loops of a file and whatever a stream does.
 class Timeline {

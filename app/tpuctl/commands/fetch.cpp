@@ -94,7 +94,7 @@ class Fetch final : public Command {
     prepare_folder();
 
     std::vector<Json> files;
-    std::vector<std::string> incomplete;
+    std::vector<std::string> whole, incomplete;
     for (const Entry* entry : entries) {
       bool complete = true;
       for (const CatalogueFile& file : entry->files) {
@@ -106,10 +106,13 @@ class Fetch final : public Command {
                                       {"status", outcome.status},
                                       {"detail", outcome.detail}}));
       }
-      if (!complete) incomplete.emplace_back(entry->name);
+      (complete ? whole : incomplete).emplace_back(entry->name);
     }
     if (json_) Json::object({{"folder", folder_.string()}, {"files", Json::array(files)}}).print();
-    if (!incomplete.empty()) explain_failure(incomplete, entries.size());
+    if (!incomplete.empty()) {
+      explain_failure(whole, incomplete);
+      return 1;
+    }
     if (!json_) print_table({{"Everything is in " + folder_.string()}});
     return 0;
   }
@@ -173,14 +176,17 @@ class Fetch final : public Command {
     std::cout.flush();
   }
 
-  [[noreturn]] void explain_failure(const std::vector<std::string>& incomplete,
-                                    size_t asked) const {
+  void explain_failure(const std::vector<std::string>& whole,
+                       const std::vector<std::string>& incomplete) const {
+    if (!whole.empty())
+      print_error(concat("installed in ", folder_.string(), ": ", join(whole, ", ")));
     const bool only_firmware = incomplete.front() == store::kFirmwareEntry;
-    fail(ErrorCode::kIo, "not installed: ", join(incomplete, ", "),
-         only_firmware ? " (which only a real Coral needs)" : "",
-         incomplete.size() < asked ? "; the rest is in " + folder_.string() : "",
-         ". Run `tpuctl fetch ", join(incomplete, " "),
-         "` again with a working network, or with --from and a folder that has the files");
+    print_error(concat(
+        "not installed: ", join(incomplete, ", "),
+        only_firmware ? ", which a real Coral needs, but --backend sim and cpu do not" : ""));
+    print_error(concat("run `tpuctl fetch ", join(incomplete, " "), "` again ",
+                       offline_ ? "without --offline" : "with a working network",
+                       ", or with --from and a folder that has the files"));
   }
 
   std::vector<std::string> names_;

@@ -68,6 +68,7 @@ class Run final : public Command {
     }
     const std::vector<fs::path> outputs = plan_outputs();
     Runner runner(model_);
+    // Only now, so that `tpuctl run street.jpg` is told that its picture is no model.
     if (tensors_.empty() && images_.empty()) throw UsageError("give a picture or --tensor");
     if (!dump_.empty()) make_folder(dump_);
     if (!tensors_.empty()) infer(runner, runner.input_from_files(tensors_), join(tensors_, ", "));

@@ -61,8 +61,9 @@ void check_corals(Findings& findings, const Machine& machine, usb::Bus& bus) {
     findings.push_back(
         {"permissions", Verdict::kNote,
          "no udev rule names both 1a6e:089a and 18d1:9302, so only root can use a Coral",
-         "copy configs/60-tpuinfer.rules to /etc/udev/rules.d, add this user to "
-         "the group plugdev, log in again and plug the Coral in again"});
+         "install tpuinfer's package, or copy the source's configs/60-tpuinfer.rules to "
+         "/etc/udev/rules.d; then add this user to the group plugdev, log in again and plug the "
+         "Coral in again"});
   }
 }
 

@@ -8,6 +8,7 @@
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/doctor/checks.h"
 #include "app/tpuctl/inference/host_part.h"
+#include "models/store/builtin.h"
 #include "models/store/firmware.h"
 #include "models/store/installed.h"
 
@@ -106,9 +107,11 @@ void check_service(Findings& findings, const Machine& machine, const store::Mode
   findings.push_back(service_access(machine, *user, "firmware", request.firmware,
                                     store::look_up(store::kFirmwareEntry), store::Role::kFirmware));
   std::error_code ignored;
+  const bool is_file = fs::is_regular_file(request.model, ignored);
+  if (!is_file && request.model == store::kBuiltinName) return;  // it is inside the plugin
   const store::Match match =
       store::look_up(request.model.empty() ? store::kDefaultDetectorEntry : request.model);
-  const bool named = match.entry && !fs::is_regular_file(request.model, ignored);
+  const bool named = match.entry && !is_file;
   findings.push_back(service_access(machine, *user, "model", named ? "" : request.model, match,
                                     store::Role::kCompiled));
 }

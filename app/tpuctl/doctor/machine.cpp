@@ -37,11 +37,10 @@ std::string Machine::text(const fs::path& path) const try {
 
 bool Machine::has_plugin(const std::string& name) const {
   const std::string file = "libgst" + name + ".so";
-  std::vector<fs::path> libraries = {"/usr/lib64", store::environment("HOME") + "/.local/share"};
-  for (const char* prefix : {"/usr/lib", "/usr/local/lib"}) {
-    libraries.emplace_back(prefix);
-    for (const fs::path& architecture : list(prefix)) libraries.push_back(architecture);
-  }
+  // A distribution's GStreamer does not look below /usr/local.
+  std::vector<fs::path> libraries = list("/usr/lib");  // for the architecture's folder
+  libraries.insert(libraries.end(),
+                   {"/usr/lib", "/usr/lib64", store::environment("HOME") + "/.local/share"});
   for (const fs::path& library : libraries) {
     const fs::path folder = library / "gstreamer-1.0";
     if (has(folder / file) || has(folder / "plugins" / file)) return true;

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "app/common/own_plugin.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/doctor/checks.h"
 #include "models/store/installed.h"
@@ -72,16 +73,14 @@ std::string check_plugin(Findings& findings, const Machine& machine) {
     findings.push_back({"plugin", Verdict::kOk, "it is where GStreamer looks"});
     return "";
   }
-  std::error_code ignored;
-  const fs::path built =
-      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/gstreamer-1.0";
-  if (!machine.has(built / "libgsttpuinfer.so")) {
+  const fs::path plugin = own_plugin();
+  if (plugin.empty() || !machine.has(plugin)) {
     findings.push_back({"plugin", Verdict::kNote, "GStreamer will not find libgsttpuinfer.so",
                         "install it, or put its folder in GST_PLUGIN_PATH"});
     return "";
   }
-  const std::string setting = "GST_PLUGIN_PATH=" + shell_word(built);
-  findings.push_back({"plugin", Verdict::kNote, "it is built, but not where GStreamer looks",
+  const std::string setting = "GST_PLUGIN_PATH=" + shell_word(plugin.parent_path());
+  findings.push_back({"plugin", Verdict::kNote, "drone-feed finds it, but gst-launch-1.0 will not",
                       "run `export " + setting + "`"});
   return setting + " ";
 }

@@ -13,7 +13,7 @@ inline const std::vector<std::pair<std::string, vision::Fit>> kFits = {
     {"letterbox", vision::Fit::kLetterbox},
     {"crop", vision::Fit::kCrop}};
 
-/// --device, --clock and --firmware.
+/// --device, --clock, --large-chunks and --firmware.
 void declare_coral(Flags& flags, store::ModelRequest& request);
 
 class ModelFlags {

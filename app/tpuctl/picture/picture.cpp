@@ -4,6 +4,7 @@
 
 #include "app/tpuctl/cli/save.h"
 #include "app/tpuctl/picture/codecs.h"
+#include "plugins/vision/labels/encoding.h"
 #include "tpuinfer/error.h"
 #include "tpuinfer/file.h"
 
@@ -20,8 +21,7 @@ bool begins_with(ByteView file, std::initializer_list<uint8_t> magic) {
 using Encoder = Bytes (*)(const Picture&);
 
 Encoder encoder_for(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = vision::lower_case(path.extension().string());
   if (extension == ".png") return encode_png;
   return extension == ".jpg" || extension == ".jpeg" ? encode_jpeg : nullptr;
 }

@@ -1,9 +1,13 @@
 """drone-feed's command line: --check, and each refusal with its status and its message."""
+import os
+import re
+import shutil
 import socket
+import subprocess
 import unittest
 
-from feed_harness import TINY, FeedTest, address_of, run_feed
-from harness import ROOT
+from feed_harness import DEADLINE, ENVIRONMENT, TINY, FeedTest, address_of, run_feed
+from harness import BIN, ROOT
 
 
 class Usage(FeedTest):
@@ -60,6 +64,24 @@ class Usage(FeedTest):
         self.assertIn("kmssink", printed["zero-w-analogue"])
         self.assertNotIn("264", printed["zero-w-analogue"])
         self.assertIn("x264enc", printed["pi-5"])
+
+    def test_both_programs_find_the_plugin_below_any_prefix(self):
+        cache = (BIN.parent / "CMakeCache.txt").read_text()
+        programs, libraries = (
+            self.folder / re.search(rf"^CMAKE_INSTALL_{name}:\w+=/?(.*)", cache, re.MULTILINE)[1]
+            for name in ("BINDIR", "LIBDIR"))
+        programs.mkdir(parents=True)
+        shutil.copytree(BIN.parent / "lib/gstreamer-1.0", libraries / "gstreamer-1.0")
+
+        def run(program, *arguments):
+            return subprocess.run(
+                [shutil.copy(BIN / program, programs), *arguments], capture_output=True, text=True,
+                timeout=DEADLINE, env={**ENVIRONMENT, "GST_PLUGIN_PATH": os.devnull,
+                                       "GST_REGISTRY": str(self.folder / "registry")})
+        feed = run("drone-feed", "--source", "demo", "--rtsp", "127.0.0.1:0", "--duration", "0.1")
+        self.assertEqual(feed.returncode, 0, feed.stderr)
+        self.assertRegex(run("tpuctl", "doctor").stdout,
+                         f"GST_PLUGIN_PATH={re.escape(str(libraries))}/|ok +plugin")
 
     def test_check_shows_no_password(self):
         config = self.config('[rtsp]\nuser = "me"\npassword = "hunter2"\n')

@@ -134,6 +134,18 @@ TEST_F(Doctor, ChecksFilesAsTheServicesUser) {
   EXPECT_TRUE(found("service", Verdict::kProblem, {"sees no home"}));
 }
 
+TEST_F(Doctor, TheServiceNeedsNoFileForTheBuiltInModel) {
+  put("/etc/passwd", "tpuinfer:x:64123:64123::/:/usr/sbin/nologin\n");
+  check_files(findings_, machine_, {.model = "builtin"});
+  EXPECT_FALSE(found("service", Verdict::kProblem, {"the model"}));
+}
+
+TEST_F(Doctor, KnowsThatGStreamerDoesNotLookInUsrLocal) {
+  put("/usr/local/lib/gstreamer-1.0/libgsttpuinfer.so");
+  check_video(findings_, machine_, "");
+  EXPECT_TRUE(found("plugin", Verdict::kNote, {"GST_PLUGIN_PATH"}));
+}
+
 TEST_F(Doctor, WritesALaunchLineForEachWebcam) {
   const test::ScopedVariable desktop("DISPLAY", ":0");
   add_plugins({"tpuinfer", "video4linux2", "x264"});

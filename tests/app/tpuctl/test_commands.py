@@ -9,7 +9,7 @@ import zlib
 from harness import CORPUS, TINY_MODELS, WIRECHECK, needs_corpus, stand_in
 from tpuctl_case import SSD, TpuctlCase, corpus_model
 
-COMMANDS = ["list", "info", "run", "bench", "fetch", "doctor", "make-filter"]
+COMMANDS = ["list", "info", "run", "bench", "fetch", "doctor", "make-filter", "track"]
 DETECTOR = TINY_MODELS / "detector.tflite"
 CLASSIFIER = TINY_MODELS / "classifier.tflite"
 COLOURS = ["--labels-file", TINY_MODELS / "colours.txt"]

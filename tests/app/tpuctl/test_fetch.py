@@ -140,7 +140,9 @@ class Fetch(TpuctlCase):
 
     @needs_corpus
     def test_missing_firmware_does_not_lose_the_detector(self):
-        self.assert_fails(["fetch", "--from", CORPUS], "not installed: firmware", "the rest is in")
+        self.assert_fails(["fetch", "--from", CORPUS],
+                          f"installed in {self.store}: ssd-mobilenet-v2\n",
+                          "not installed: firmware, which a real Coral needs", "without --offline")
         self.assertEqual(self.installed(),
                          ["coco_labels.txt", f"{SSD}.tflite", f"{SSD}_edgetpu.tflite"])
         self.assertEqual(self.report("info", "ssd-mobilenet-v2")["task"], "detect")
