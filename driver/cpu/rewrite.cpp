@@ -101,7 +101,8 @@ class Fuser {
     run_once(sampled, samples, memory_);
 
     mappings_[op.outputs[0]] = {source, table};
-    if (op.code == kDequantize) dequantized_[op.outputs[0]] = op.inputs[0];
+    if (op.code == kDequantize && operands_[op.inputs[0]].is_byte())
+      dequantized_[op.outputs[0]] = op.inputs[0];
     op.inputs = {source};
     task.prepare = [table](const Node& node) { return table_step(node, table); };
     task.optional = true;

@@ -95,11 +95,14 @@ TEST(Detection, BytesRankAsTheirRealValuesDo) {
   }
 }
 
-TEST(Detection, ReadsThroughDequantize) {
+/// The detector's scores, when it is given bytes that are dequantised, if `widened` by way of
+/// int16.
+Numbers scores_after_dequantize(bool widened) {
   const Case sample = detector(2);
   Net net;
-  const int bytes = net.add(u8({1, 4, 3}, {0, 0, 0, 0, 0, 0, 0, 1, 3, 0, 2, 0}, 0.25F));
-  const int scores = net.apply(OpCode::kDequantize, {bytes}, f32({1, 4, 3}));
+  int stored = net.add(u8({1, 4, 3}, {0, 0, 0, 0, 0, 0, 0, 1, 3, 0, 2, 0}, 0.25F));
+  if (widened) stored = net.apply(OpCode::kQuantize, {stored}, i16({1, 4, 3}, {}, 0.125F));
+  const int scores = net.apply(OpCode::kDequantize, {stored}, f32({1, 4, 3}));
   const std::vector<int> inputs = {net.add(sample.inputs[0]), scores, net.add(sample.inputs[2])};
   std::vector<int> outputs;
   outputs.reserve(sample.outputs.size());
@@ -107,7 +110,12 @@ TEST(Detection, ReadsThroughDequantize) {
   Operator& op = net.builder.add_operator(OpCode::kCustom, inputs, outputs);
   op.custom_code = sample.custom_code;
   op.custom_options = sample.custom_options;
-  EXPECT_EQ(net.run(outputs, Kernels::kFast)[2], (Numbers{0.75, 0.5}));
+  return net.run(outputs, Kernels::kFast)[2];
+}
+
+TEST(Detection, ReadsThroughDequantize) {
+  EXPECT_EQ(scores_after_dequantize(false), (Numbers{0.75, 0.5}));
+  EXPECT_EQ(scores_after_dequantize(true), (Numbers{0.75, 0.5}));
 }
 
 TEST(Detection, Refusals) {
