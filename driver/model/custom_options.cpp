@@ -9,10 +9,12 @@
 namespace tpu {
 namespace {
 
+// The keys of the Edge TPU operator's map.
 constexpr const char* kVersionKey = "1";
 constexpr const char* kOldCachingKey = "3";
 constexpr const char* kPackageKey = "4";
 constexpr const char* kMorePackagesKey = "7";
+
 constexpr size_t kMaxKeys = 256;
 constexpr double kMaxCount = 100000;
 
@@ -64,10 +66,23 @@ int32_t count_option(const Operator& op, std::string_view key) {
   return static_cast<int32_t>(found->second);
 }
 
-std::vector<Shape> output_shapes(const Operator& op) {
+std::vector<Shape> pose_shapes(const Graph& graph, const Operator& op) {
+  constexpr int32_t kKeypoints = 17;
   const int32_t most = count_option(op, "max_detections");
-  if (op.is_custom(kPosenetDecoderOp)) return {{1, most, 17, 2}, {1, most, 17}, {1, most}, {1}};
-  const int64_t all = int64_t{most} * count_option(op, "max_classes_per_detection");
+  std::vector<Shape> shapes = {{1, most, kKeypoints, 2}, {1, most, kKeypoints}, {1, most}, {1}};
+  if (op.outputs.size() <= shapes.size()) return shapes;
+  // BodyPix adds a mask for each pose, on the heat map's grid.
+  if (op.inputs.empty() || op.inputs[0] == kNoTensor ||
+      graph.tensors[op.inputs[0]].shape.size() != 4)
+    damaged(op.custom_code, " has no heat map");
+  const Shape& heat = graph.tensors[op.inputs[0]].shape;
+  shapes.push_back({1, most, heat[1], heat[2]});
+  return shapes;
+}
+
+std::vector<Shape> detection_shapes(const Operator& op) {
+  const int64_t all =
+      int64_t{count_option(op, "max_detections")} * count_option(op, "max_classes_per_detection");
   if (all > kMaxCount) damaged(op.custom_code, " asks for ", all, " detections");
   const auto rows = static_cast<int32_t>(all);
   return {{1, rows, 4}, {1, rows}, {1, rows}, {1}};
@@ -118,9 +133,8 @@ Bytes write_custom_options(const Operator& op) {
 
 void set_custom_output_shapes(Graph& graph, const Operator& op) {
   if (!has_known_options(op)) return;
-  std::vector<Shape> shapes = output_shapes(op);
-  if (op.is_custom(kPosenetDecoderOp) && op.outputs.size() == 5)
-    shapes.push_back({1, shapes[0][1], 33, 33});  // BodyPix's masks
+  const std::vector<Shape> shapes =
+      op.is_custom(kPosenetDecoderOp) ? pose_shapes(graph, op) : detection_shapes(op);
   if (op.outputs.size() != shapes.size())
     damaged(op.custom_code, " has ", op.outputs.size(), " outputs, not ", shapes.size());
   for (size_t position = 0; position < shapes.size(); ++position) {

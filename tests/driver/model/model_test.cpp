@@ -129,6 +129,21 @@ TEST(Model, HintsAreCheckedAgainstTheirBuffers) {
       refused_with({Hint::Kind::kFence}, {2, 4, 4, 3}, kUnsupported, "'t' (uint8 2x4x4x3)"));
 }
 
+TEST(Model, BodyPixMasksHaveTheGridOfTheHeatMap) {
+  GraphBuilder builder;
+  std::vector<int> inputs, outputs(5);
+  for (const int channels : {17, 34, 64, 34})
+    inputs.push_back(builder.add_input("map", DataType::kFloat32, {1, 23, 31, channels}));
+  for (int& output : outputs) output = builder.add_tensor("unshaped", DataType::kFloat32, {});
+  Operator& op = builder.add_operator(OpCode::kCustom, inputs, outputs);
+  op.custom_code = kPosenetDecoderOp;
+  op.custom_options = {{"max_detections", 10}};
+  builder.mark_output(outputs.back());
+
+  const ModelPtr model = Model::from_bytes(write_tflite(builder.graph(), ""), "m");
+  EXPECT_EQ(model->graph().output(0).shape, (Shape{1, 10, 23, 31}));
+}
+
 TEST(Model, ThePlainTwinIsNamedAfterTheCompiledFile) {
   EXPECT_EQ(plain_twin_path("a/x_edgetpu.tflite"), "a/x.tflite");
   EXPECT_EQ(plain_twin_path("x_cocompiled_with_y_edgetpu.tflite"), "x.tflite");
