@@ -10,9 +10,4 @@ const Operator* Graph::producer(int tensor) const {
   return nullptr;
 }
 
-int Graph::find_tensor(std::string_view name) const {
-  const auto found = std::ranges::find(tensors, name, &Tensor::name);
-  return found == tensors.end() ? kNoTensor : static_cast<int>(found - tensors.begin());
-}
-
 }  // namespace tpu

@@ -8,6 +8,7 @@
 namespace tpu {
 namespace {
 
+/// The kinds of associated file that hold labels.
 constexpr int8_t kAxisLabels = 2, kValueLabels = 3;
 
 void read_normalization(const schema::metadata::Normalization& stored, TensorMetadata& tensor,
@@ -23,7 +24,6 @@ void read_normalization(const schema::metadata::Normalization& stored, TensorMet
 
 void read_tensor(const schema::metadata::Tensor& stored, TensorMetadata& tensor,
                  CopyBudget& budget) {
-  tensor.name = budget.copy(stored.name());
   for (uint32_t index = 0; index < size_of(stored.process_units()); ++index)
     if (const auto* normalization = stored.process_units()->Get(index)->options_as_Normalization())
       read_normalization(*normalization, tensor, budget);
@@ -45,9 +45,7 @@ void read_tensors(const flatbuffers::Vector<flatbuffers::Offset<schema::metadata
 void read_metadata(ByteView bytes, Metadata& metadata, CopyBudget& budget) {
   const NestedBuffer buffer(bytes);
   const auto* model = buffer.root<schema::metadata::Model>(schema::metadata::ModelIdentifier());
-  if (!model) return;
-  metadata.name = budget.copy(model->name());
-  if (size_of(model->subgraphs()) == 0) return;
+  if (!model || size_of(model->subgraphs()) == 0) return;
   read_tensors(model->subgraphs()->Get(0)->inputs(), metadata.inputs, budget);
   read_tensors(model->subgraphs()->Get(0)->outputs(), metadata.outputs, budget);
 }

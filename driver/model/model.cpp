@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "driver/model/model_factory.h"
 #include "driver/model/package.h"
 #include "driver/model/segments.h"
-#include "driver/model/tflite_reader.h"
 #include "tpuinfer/error.h"
 #include "tpuinfer/file.h"
 #include "tpuinfer/limits.h"
@@ -29,42 +29,15 @@ size_t& share_of(ChipTraffic& traffic, Hint::Kind kind) {
 
 }  // namespace
 
-std::shared_ptr<Model> Model::parse(Bytes bytes, std::string name) {
-  std::shared_ptr<Model> model(new Model);
-  model->name_ = std::move(name);
-  model->bytes_ = std::move(bytes);
-  try {
-    if (model->bytes_.size() > limits::kModelBytes)
-      fail(ErrorCode::kUnsupported, "it is larger than the limit of ", limits::kModelBytes,
-           " bytes");
-    TfliteContent content = read_tflite(model->bytes_);
-    model->graph_ = std::move(content.graph);
-    model->metadata_ = std::move(content.metadata);
-    model->aligned_constants_ = std::move(content.aligned_constants);
-  } catch (const Error& error) {
-    fail(error.code(), "cannot use model '", model->name_, "': ", error.what(),
-         error.code() == ErrorCode::kBadModel ? "; download or export it again" : "");
-  }
-  return model;
-}
-
 ModelPtr Model::load(const std::filesystem::path& path) {
   const std::shared_ptr<Model> model =
-      parse(read_file(path, "model", limits::kModelBytes), path.filename().string());
+      ModelFactory::parse(read_file(path, "model", limits::kModelBytes), path.filename().string());
   model->path_ = path;
   return model;
 }
 
 ModelPtr Model::from_bytes(Bytes bytes, std::string name) {
-  return parse(std::move(bytes), std::move(name));
-}
-
-ModelPtr Model::wrap(const ModelPtr& plain, Bytes packaged) {
-  const std::shared_ptr<Model> model = parse(std::move(packaged), plain->name());
-  model->path_ = plain->path();
-  model->metadata_ = plain->metadata();
-  model->wrapped_ = plain;
-  return model;
+  return ModelFactory::parse(std::move(bytes), std::move(name));
 }
 
 ModelPtr Model::join(const std::vector<ModelPtr>& segments) {

@@ -16,8 +16,9 @@ struct Skip {};
 using Field = std::variant<Skip, int32_t Options::*, float Options::*, bool Options::*,
                            Padding Options::*, Activation Options::*>;
 
+/// An option table of the .tflite format.
 struct Format {
-  uint8_t type;
+  uint8_t type;               // its number in the union BuiltinOptions
   std::vector<Field> fields;  // by field id
 };
 
@@ -105,7 +106,7 @@ struct FieldReader {
   void operator()(Skip) const {}
   template <class T>
   void operator()(T Options::*member) const {
-    Stored<T> absent = 0;
+    Stored<T> absent = 0;  // the format's default, which is 1 for the dilations alone
     if constexpr (std::is_same_v<T, int32_t>)
       absent = member == &Options::dilation_w || member == &Options::dilation_h;
     options.*member = static_cast<T>(read_field(table, id, absent, file));

@@ -13,10 +13,10 @@ namespace {
 
 namespace fb = schema::package;
 
-constexpr int kNewestRuntime = 14;
 constexpr uint32_t kMaxLayers = 256;
 constexpr uint32_t kMaxHints = 65536;
 constexpr int kInterrupts = 4;
+constexpr int kSeveralChips = -1;
 
 class ExecutableReader {
  public:
@@ -48,15 +48,14 @@ class ExecutableReader {
 
  private:
   void check_runnable() const {
-    if (size_of(stored_->chip()) > 0 && stored_->chip()->string_view() != "beagle")
+    if (size_of(stored_->chip()) > 0 && stored_->chip()->string_view() != kChipName)
       fail(ErrorCode::kUnsupported,
            "it was compiled for another chip than the Coral's; compile it with edgetpu_compiler");
     if (!stored_->hints() || !stored_->hints()->deterministic())
       fail(ErrorCode::kUnsupported,
            "it needs descriptor mode, as its DMA hints are not fully deterministic (recurrent "
-           "layers "
-           "such as LSTM cause this). Google's runtime refuses that on USB too; use a feed-forward "
-           "model");
+           "layers such as LSTM cause this). Google's runtime refuses that on USB too; use a "
+           "feed-forward model");
     if (stored_->batch_size() != 1)
       fail(ErrorCode::kUnsupported, "it was compiled for batches of ", stored_->batch_size(),
            "; export it with a batch size of 1");
@@ -138,7 +137,7 @@ std::vector<ByteView> find_executables(ByteView bytes) {
   if (package->runtime_version() > kNewestRuntime)
     fail(ErrorCode::kUnsupported, "it needs Edge TPU runtime ", package->runtime_version(),
          "; compile it with --min_runtime_version ", kNewestRuntime);
-  if (package->chip_id() == -1)
+  if (package->chip_id() == kSeveralChips)
     fail(ErrorCode::kUnsupported, "it holds a multi-chip package; compile it for one Edge TPU");
 
   const NestedBuffer inner(view_of(package->executables()));

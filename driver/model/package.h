@@ -10,6 +10,11 @@
 
 namespace tpu {
 
+/// The version of Google's runtime whose packages are the newest that we read, and those we write.
+inline constexpr int kNewestRuntime = 14;
+/// What a package calls the Coral's chip.
+inline constexpr const char* kChipName = "beagle";
+
 /// A tensor as the chip takes or gives it.
 struct Layer {
   std::string name;

@@ -15,7 +15,6 @@ using flatbuffers::FlatBufferBuilder;
 using flatbuffers::Offset;
 using Kind = Hint::Kind;
 
-constexpr int kRuntimeVersion = 14;
 constexpr int kTilesAcross = 4;
 
 std::optional<fb::ElementType> element_type(DataType type) {
@@ -125,7 +124,7 @@ class ExecutableWriter {
     const auto list = fb::CreateHintListDirect(builder_, &hints, true);
     builder_.Finish(
         fb::CreateExecutableDirect(builder_, 1, static_cast<int32_t>(spec.scratch_bytes), &chunks_,
-                                   &parameters_, list, &inputs, &outputs, "beagle", role, token));
+                                   &parameters_, list, &inputs, &outputs, kChipName, role, token));
     return finished(builder_);
   }
 
@@ -198,7 +197,7 @@ Bytes write_package(const ExecutableSpec& inference, const std::optional<Executa
 
   FlatBufferBuilder package;
   const Bytes nested = finished(list);
-  fb::FinishPackageBuffer(package, fb::CreatePackageDirect(package, kRuntimeVersion, &nested));
+  fb::FinishPackageBuffer(package, fb::CreatePackageDirect(package, kNewestRuntime, &nested));
   return finished(package);
 }
 

@@ -50,13 +50,21 @@ Graph join_graphs(const std::vector<ModelPtr>& segments) {
     for (Operator op : part.operators) {
       op.inputs = renumbered(op.inputs, numbers);
       op.outputs = renumbered(op.outputs, numbers);
-      op.segment = static_cast<int>(position);
       joined.operators.push_back(std::move(op));
     }
     joined.outputs = renumbered(part.outputs, numbers);
     for (const int output : joined.outputs) offered[joined.tensors[output].name] = output;
   }
   return joined;
+}
+
+const Model& segment_with(const Model& model, const Operator& op) {
+  auto index = static_cast<size_t>(&op - model.graph().operators.data());
+  for (const ModelPtr& segment : model.segments()) {
+    if (index < segment->graph().operators.size()) return *segment;
+    index -= segment->graph().operators.size();
+  }
+  return model;
 }
 
 }  // namespace tpu

@@ -3,7 +3,6 @@
 #include <tflite_generated.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "driver/model/custom_options.h"
 #include "driver/model/graph_check.h"
@@ -17,8 +16,7 @@ namespace {
 
 namespace tfl = schema::tflite;
 
-constexpr uint32_t kFormatVersion = 3;
-constexpr uint32_t kMaxEnds = 256;
+constexpr uint32_t kMaxEnds = 256;  // inputs, and again outputs
 
 const tfl::Model& verified_root(ByteView file) {
   if (file.empty()) damaged("the file is empty");
@@ -34,17 +32,11 @@ const tfl::Model& verified_root(ByteView file) {
   flatbuffers::Verifier verifier(file.data(), file.size());
   if (!tfl::VerifyModelBuffer(verifier)) damaged("the file is truncated or damaged");
   const tfl::Model& model = *tfl::GetModel(file.data());
-  if (model.version() != kFormatVersion)
+  if (model.version() != kTfliteVersion)
     fail(ErrorCode::kUnsupported, "it is in version ", model.version(),
-         " of the .tflite format; export it in version ", kFormatVersion);
+         " of the .tflite format; export it in version ", kTfliteVersion);
   if (size_of(model.subgraphs()) == 0) damaged("it holds no graph");
   return model;
-}
-
-bool fits(int64_t zero_point, DataType type) {
-  if (type == DataType::kUint8) return zero_point >= 0 && zero_point <= UINT8_MAX;
-  if (type == DataType::kInt8) return zero_point >= INT8_MIN && zero_point <= INT8_MAX;
-  return zero_point >= INT16_MIN && zero_point <= INT16_MAX;
 }
 
 class Reader {
@@ -69,7 +61,7 @@ class Reader {
     for (uint32_t index = 0; index < size_of(subgraph_.operators()); ++index)
       graph.operators.push_back(read_operator(*subgraph_.operators()->Get(index)));
     check_graph(graph);
-    read_descriptions();
+    find_metadata();
     return std::move(content_);
   }
 
@@ -99,10 +91,8 @@ class Reader {
            " is sparse; export the model with dense weights");
     if (stored.quantization()) read_quantization(*stored.quantization(), tensor);
     tensor.data = buffer(stored.buffer());
-    if (!tensor.constant()) return tensor;
-    if (tensor.data.size() != tensor.bytes())
-      damaged("constant ", describe(tensor), " holds ", tensor.data.size(), " bytes");
-    if (reinterpret_cast<uintptr_t>(tensor.data.data()) % element_size(tensor.type) != 0) {
+    check_values(tensor);
+    if (!is_aligned(tensor)) {
       budget_.spend(tensor.data.size());
       tensor.data = content_.aligned_constants.emplace_back(tensor.data.begin(), tensor.data.end());
     }
@@ -114,26 +104,20 @@ class Reader {
     std::vector<float> scales = budget_.copy(stored.scales());
     // Converters write a lone scale of 0 for "not quantised".
     if (scales.empty() || (scales.size() == 1 && scales[0] == 0)) return;
-    std::vector<int64_t> zero_points = budget_.copy(stored.zero_points());
+    std::vector<int32_t> zero_points;
+    // One that is cut short here is still out of every type's range.
+    for (const int64_t wide : budget_.copy(stored.zero_points()))
+      zero_points.push_back(static_cast<int32_t>(std::clamp<int64_t>(wide, INT32_MIN, INT32_MAX)));
     if (zero_points.size() <= 1)
       zero_points.resize(scales.size(), zero_points.empty() ? 0 : zero_points[0]);
     // Old converters give a bias the axis of its weights.
     const int axis = scales.size() == 1 || tensor.shape.size() == 1 ? 0 : stored.axis();
-    const bool along_axis = axis >= 0 && static_cast<size_t>(axis) < tensor.shape.size() &&
-                            static_cast<size_t>(tensor.shape[axis]) == scales.size();
-    if (zero_points.size() != scales.size() || (scales.size() > 1 && !along_axis) ||
-        !std::ranges::all_of(scales,
-                             [](float scale) { return std::isfinite(scale) && scale > 0; }) ||
-        !std::ranges::all_of(zero_points, [&](int64_t zero) { return fits(zero, tensor.type); }))
-      damaged("tensor ", describe(tensor), " has an impossible quantisation");
-    tensor.quantization = {std::move(scales), {zero_points.begin(), zero_points.end()}, axis};
+    tensor.quantization = {std::move(scales), std::move(zero_points), axis};
   }
 
   std::vector<int> read_indices(const flatbuffers::Vector<int32_t>* stored, int lowest) {
     std::vector<int> indices = budget_.copy(stored);
-    for (const int index : indices)
-      if (index < lowest || index >= static_cast<int>(content_.graph.tensors.size()))
-        damaged("it refers to tensor ", index, ", which is missing");
+    check_indices(content_.graph, indices, lowest);
     return indices;
   }
 
@@ -156,17 +140,7 @@ class Reader {
     return op;
   }
 
-  void read_signature_names(const flatbuffers::Vector<flatbuffers::Offset<tfl::NamedTensor>>* names,
-                            const std::vector<int>& tensors,
-                            std::vector<TensorMetadata>& described) {
-    for (uint32_t index = 0; index < size_of(names); ++index) {
-      const auto found = std::ranges::find(tensors, static_cast<int>(names->Get(index)->tensor()));
-      if (found != tensors.end())
-        described[found - tensors.begin()].signature_name = budget_.copy(names->Get(index)->name());
-    }
-  }
-
-  void read_descriptions() {
+  void find_metadata() {
     const Graph& graph = content_.graph;
     Metadata& metadata = content_.metadata;
     metadata.inputs.resize(graph.inputs.size());
@@ -179,9 +153,6 @@ class Reader {
         read_metadata(buffer(entry.buffer()), metadata, budget_);
       break;
     }
-    if (size_of(model_.signatures()) == 0 || model_.signatures()->Get(0)->subgraph() != 0) return;
-    read_signature_names(model_.signatures()->Get(0)->inputs(), graph.inputs, metadata.inputs);
-    read_signature_names(model_.signatures()->Get(0)->outputs(), graph.outputs, metadata.outputs);
   }
 
   ByteView file_;

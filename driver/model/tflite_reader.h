@@ -6,6 +6,9 @@
 
 namespace tpu {
 
+/// The one version of the format that is read and written.
+inline constexpr uint32_t kTfliteVersion = 3;
+
 struct TfliteContent {
   Graph graph;
   Metadata metadata;

@@ -6,6 +6,7 @@
 
 #include "driver/model/custom_options.h"
 #include "driver/model/operator_options.h"
+#include "driver/model/tflite_reader.h"
 
 namespace tpu {
 namespace {
@@ -28,7 +29,7 @@ class Writer {
     const std::vector subgraphs = {tfl::CreateSubgraphDirect(builder_, &tensors, &graph_.inputs,
                                                              &graph_.outputs, &operators, "main")};
     tfl::FinishModelBuffer(builder_,
-                           tfl::CreateModelDirect(builder_, 3, &codes_, &subgraphs,
+                           tfl::CreateModelDirect(builder_, kTfliteVersion, &codes_, &subgraphs,
                                                   std::string(description).c_str(), &buffers_));
     return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
   }

@@ -6,6 +6,9 @@
 #include "driver/runtime/session_core.h"
 
 namespace tpu {
+
+using runtime::SlotState;
+
 namespace {
 
 int end_at(const std::vector<int>& ends, size_t position, std::string_view what) {
@@ -79,7 +82,7 @@ std::optional<RawOutput> Slot::raw(int index) {
 }
 
 Session::Session(const ModelPtr& model, const SessionOptions& options)
-    : core_(std::make_unique<SessionCore>(runtime::choose_target(model, options))) {}
+    : core_(std::make_unique<runtime::SessionCore>(runtime::choose_target(model, options))) {}
 
 Session::~Session() = default;
 
@@ -156,6 +159,8 @@ Slot Session::run(std::span<const ByteView> inputs) {
     slot->set_input(position, inputs[position]);
   return run(std::move(*slot));
 }
+
+Slot Session::run(ByteView input) { return run(std::span<const ByteView>(&input, 1)); }
 
 SessionStats Session::stats() const { return core_->stats(); }
 

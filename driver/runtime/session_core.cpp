@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/model/segments.h"
 #include "tpuinfer/limits.h"
 
-namespace tpu {
+namespace tpu::runtime {
 namespace {
 
 using Phase = SlotState::Phase;
-using runtime::Clock;
 
 constexpr int kMaxSlots = 64;
+/// Longer waits are cut to this, so that no deadline overflows.
+constexpr std::chrono::milliseconds kLongestWait = std::chrono::hours(24);
 
-runtime::RunPlan plan_for(const runtime::Target& target) {
+RunPlan plan_for(const Target& target) {
   try {
     return {target.model->graph(), target.options.kernels};
   } catch (const Error& error) {
@@ -23,22 +25,18 @@ runtime::RunPlan plan_for(const runtime::Target& target) {
 
 }  // namespace
 
-SessionCore::Attachment::Attachment(std::unique_ptr<runtime::DeviceLease> lease, Client& client,
-                                    size_t jobs)
+SessionCore::Attachment::Attachment(std::unique_ptr<DeviceLease> lease, Client& client, size_t jobs)
     : lease_(std::move(lease)), client_(client) {
   device().attach(client, jobs);
 }
 
-SessionCore::SessionCore(runtime::Target target)
+SessionCore::SessionCore(Target target)
     : target_(std::move(target)),
       plan_(plan_for(target_)),
       reader_(plan_),
       warns_of_outages_(target_.options.wait_for_device) {
-  const Model& model = *target_.model;
-  for (const runtime::Stage& stage : plan_.stages())
-    programs_.push_back(
-        {stage.op->package.get(),
-         model.segments().empty() ? model.name() : model.segments()[stage.op->segment]->name()});
+  for (const Stage& stage : plan_.stages())
+    programs_.push_back({stage.op->package.get(), segment_with(*target_.model, *stage.op).name()});
   make_slots();
   open_devices();
 }
@@ -56,12 +54,10 @@ void SessionCore::make_slots() {
     SlotState& slot = slots_[index];
     slot.index = index;
     slot.memory.resize(plan_.slot_bytes());
-    for (const runtime::Stage& stage : plan_.stages()) {
-      runtime::Job job{.program = &programs_[slot.jobs.size()], .slot = index};
-      for (const runtime::Place& place : stage.inputs)
-        job.buffers.inputs.push_back(place.in(slot.memory));
-      for (const runtime::Place& place : stage.outputs)
-        job.buffers.outputs.push_back(place.in(slot.memory));
+    for (const Stage& stage : plan_.stages()) {
+      Job job{.program = &programs_[slot.jobs.size()], .slot = index};
+      for (const Place& place : stage.inputs) job.buffers.inputs.push_back(place.in(slot.memory));
+      for (const Place& place : stage.outputs) job.buffers.outputs.push_back(place.in(slot.memory));
       job.buffers.scratch = stage.scratch.in(slot.memory);
       slot.jobs.push_back(std::move(job));
     }
@@ -70,15 +66,15 @@ void SessionCore::make_slots() {
 
 void SessionCore::open_devices() {
   const SessionOptions& given = target_.options;
-  runtime::DeviceOptions options{given.bus,
-                                 runtime::Selector::parse(given.device),
-                                 {given.clock, given.read_temperature, given.large_chunks},
-                                 given.patience};
-  const Operator* previous = nullptr;
-  for (const runtime::Stage& stage : plan_.stages()) {
-    const bool same_segment = previous && previous->segment == stage.op->segment;
-    devices_.push_back(same_segment ? devices_.back() : &attach(options));
-    previous = stage.op;
+  DeviceOptions options{given.bus,
+                        Selector::parse(given.device),
+                        {given.clock, given.read_temperature, given.large_chunks},
+                        std::min(given.patience, kLongestWait)};
+  const Model* previous = nullptr;
+  for (const Stage& stage : plan_.stages()) {
+    const Model* segment = &segment_with(*target_.model, *stage.op);
+    devices_.push_back(segment == previous ? devices_.back() : &attach(options));
+    previous = segment;
     options.selector = {};  // each further segment takes a free Coral, if there is one
   }
   if (given.wait_for_device) return;
@@ -86,9 +82,9 @@ void SessionCore::open_devices() {
   warns_of_outages_ = true;
 }
 
-runtime::Device& SessionCore::attach(const runtime::DeviceOptions& options) {
-  auto lease = std::make_unique<runtime::DeviceLease>(options, target_.options.wait_for_device);
-  runtime::Device& device = lease->device();
+Device& SessionCore::attach(const DeviceOptions& options) {
+  auto lease = std::make_unique<DeviceLease>(options, target_.options.wait_for_device);
+  Device& device = lease->device();
   if (std::ranges::find(devices_, &device) != devices_.end()) return device;
   if (const ClockRate clock = device.options().settings.clock; clock != options.settings.clock)
     warn(concat("the Coral is shared, and keeps the clock '", to_string(clock),
@@ -131,11 +127,11 @@ void SessionCore::submit(SlotState& slot) {
 }
 
 void SessionCore::dispatch(SlotState& slot) {
-  runtime::Job& job = slot.jobs[slot.stage];
+  Job& job = slot.jobs[slot.stage];
   if (!devices_[slot.stage]->submit(*this, job)) job_ended(job);
 }
 
-void SessionCore::job_ended(runtime::Job& job) {
+void SessionCore::job_ended(Job& job) {
   SlotState& slot = slots_[job.slot];
   slot.error = job.error;
   slot.busy_time += job.time;
@@ -155,9 +151,7 @@ void SessionCore::advance(SlotState& slot, Phase phase) {
 }
 
 SlotState* SessionCore::collect(std::chrono::milliseconds limit) {
-  constexpr std::chrono::milliseconds kLongest =
-      std::chrono::hours(24);  // so that the sum cannot overflow
-  const Clock::time_point deadline = Clock::now() + std::min(limit, kLongest);
+  const Clock::time_point deadline = Clock::now() + std::min(limit, kLongestWait);
   std::unique_lock lock(mutex_);
   for (bool late = false; !std::exchange(interrupted_, false);) {
     const bool done = !submitted_.empty() && submitted_.front()->phase == Phase::kDone;
@@ -209,12 +203,11 @@ ByteView SessionCore::tensor(SlotState& slot, int index) {
   return bytes;
 }
 
-bool SessionCore::ready() const { return std::ranges::all_of(devices_, &runtime::Device::ready); }
+bool SessionCore::ready() const { return std::ranges::all_of(devices_, &Device::ready); }
 
 bool SessionCore::await_recovery(std::chrono::milliseconds limit) {
-  return std::ranges::all_of(devices_, [&](runtime::Device* device) {
-    return device->ready() || device->await_recovery(limit);
-  });
+  return std::ranges::all_of(
+      devices_, [&](Device* device) { return device->ready() || device->await_recovery(limit); });
 }
 
 void SessionCore::abandon_submitted() {
@@ -271,4 +264,4 @@ Bytes SessionCore::firmware() {
   return image;
 }
 
-}  // namespace tpu
+}  // namespace tpu::runtime

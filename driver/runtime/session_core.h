@@ -6,14 +6,21 @@
 #include "driver/runtime/device_pool.h"
 #include "driver/runtime/output_reader.h"
 
-namespace tpu {
+namespace tpu::runtime {
 
 struct SlotState {
-  enum class Phase { kFree, kLent, kNeedsHost, kRunning, kAbandoned, kDone };
+  enum class Phase {
+    kFree,
+    kLent,       // the caller has it, to fill or to read
+    kNeedsHost,  // it waits for collect() to do the host's work of its stage
+    kRunning,    // a device has it, or collect() does
+    kAbandoned,  // the same, but it will then be free
+    kDone,       // it waits to be collected
+  };
 
   size_t index = 0;
   Bytes memory;
-  std::vector<runtime::Job> jobs;  // one for each stage
+  std::vector<Job> jobs;  // one for each stage
 
   Phase phase = Phase::kFree;
   size_t stage = 0;
@@ -23,12 +30,12 @@ struct SlotState {
 };
 
 /// Moves slots through the stages of a plan. A slot belongs to one thread at a time, by its phase.
-class SessionCore final : runtime::Client {
+class SessionCore final : Client {
  public:
-  explicit SessionCore(runtime::Target target);
+  explicit SessionCore(Target target);
 
-  const runtime::Target& target() const { return target_; }
-  const runtime::RunPlan& plan() const { return plan_; }
+  const Target& target() const { return target_; }
+  const RunPlan& plan() const { return plan_; }
   size_t slot_count() const { return slots_.size(); }
 
   SlotState* try_acquire();
@@ -52,33 +59,33 @@ class SessionCore final : runtime::Client {
   /// The session's seat at a device.
   class Attachment {
    public:
-    Attachment(std::unique_ptr<runtime::DeviceLease> lease, Client& client, size_t jobs);
+    Attachment(std::unique_ptr<DeviceLease> lease, Client& client, size_t jobs);
     Attachment(const Attachment&) = delete;
     ~Attachment() { device().detach(client_); }
-    runtime::Device& device() const { return lease_->device(); }
+    Device& device() const { return lease_->device(); }
 
    private:
-    std::unique_ptr<runtime::DeviceLease> lease_;
+    std::unique_ptr<DeviceLease> lease_;
     Client& client_;
   };
 
   void make_slots();
   void open_devices();
-  runtime::Device& attach(const runtime::DeviceOptions& options);
+  Device& attach(const DeviceOptions& options);
   void do_host_work(SlotState& slot);
   void dispatch(SlotState& slot);
   void advance(SlotState& slot, SlotState::Phase phase);
 
-  void job_ended(runtime::Job& job) override;
+  void job_ended(Job& job) override;
   void warn(const std::string& message) override;
   void outage_began(const Error& problem) override;
   Bytes firmware() override;
 
-  const runtime::Target target_;
-  const runtime::RunPlan plan_;
-  runtime::OutputReader reader_;
-  std::vector<runtime::Program> programs_;  // by stage
-  std::vector<runtime::Device*> devices_;   // by stage
+  const Target target_;
+  const RunPlan plan_;
+  OutputReader reader_;
+  std::vector<Program> programs_;  // by stage
+  std::vector<Device*> devices_;   // by stage
   std::vector<SlotState> slots_;
 
   /// Covers the slots' phases and what follows. It is never held while a device is called.
@@ -94,4 +101,4 @@ class SessionCore final : runtime::Client {
   std::list<Attachment> attachments_;
 };
 
-}  // namespace tpu
+}  // namespace tpu::runtime

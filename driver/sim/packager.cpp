@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "driver/model/model_factory.h"
 #include "driver/model/package_writer.h"
 #include "driver/model/tflite_writer.h"
 #include "tpuinfer/error.h"
@@ -135,7 +136,7 @@ ModelPtr package_plain_model(const ModelPtr& plain, std::optional<uint64_t> toke
   graph.operators.insert(graph.operators.end(), cut.host.begin(), cut.host.end());
   for (size_t index = 0; index < graph.tensors.size(); ++index)
     if (!cut.host_reads(static_cast<int>(index))) graph.tensors[index].data = {};
-  return Model::wrap(plain, write_tflite(graph, "for the simulated Coral only"));
+  return ModelFactory::wrap(plain, write_tflite(graph, "for the simulated Coral only"));
 }
 
 }  // namespace tpu::sim

@@ -33,14 +33,14 @@ Twin::Twin(Twins models, const Operator& op, Kernels kernels)
 
 std::vector<int> Twin::counterparts(const std::vector<int>& tensors) const {
   if (models_.compiled->wrapped()) return tensors;
+  const std::vector<Tensor>& plain = plain_.graph().tensors;
   std::vector<int> found;
   for (const int index : tensors) {
     const Tensor& wanted = models_.compiled->graph().tensors[index];
-    const int match = plain_.graph().find_tensor(wanted.name);
-    if (match == kNoTensor || plain_.graph().tensors[match].type != wanted.type ||
-        plain_.graph().tensors[match].bytes() != wanted.bytes())
+    const auto match = std::ranges::find(plain, wanted.name, &Tensor::name);
+    if (match == plain.end() || match->type != wanted.type || match->bytes() != wanted.bytes())
       not_twins(models_, "it has no tensor ", describe(wanted));
-    found.push_back(match);
+    found.push_back(static_cast<int>(match - plain.begin()));
   }
   return found;
 }

@@ -5,7 +5,8 @@
 
 namespace tpu {
 
-/// Numbered as in the .tflite format. A model may hold codes that are not listed here.
+/// TensorFlow Lite's builtin operators, numbered as in the .tflite format. A model may hold codes
+/// that are not listed here.
 enum class OpCode : int32_t {
   kAdd = 0,
   kAveragePool2D = 1,
@@ -93,7 +94,7 @@ enum class OpCode : int32_t {
   kBatchMatMul = 126,
 };
 
-/// TensorFlow Lite's name, such as "CONV_2D".
+/// TensorFlow Lite's name, such as "CONV_2D"; "builtin operator 150" for one that is not listed.
 std::string to_string(OpCode code);
 
 }  // namespace tpu

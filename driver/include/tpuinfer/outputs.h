@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -21,17 +22,18 @@ struct Layout {
 
 /// A chip's output as it came off the wire.
 struct RawOutput {
-  ByteView bytes;
-  const Layout* layout = nullptr;
+  ByteView bytes;                  // these last as long as the slot that gave them
+  const Layout* layout = nullptr;  // the same for every inference; it lasts as long as the session
 };
 
-/// The tensors of one finished inference, by their index in the graph.
+/// The tensors of one finished inference, by their index in the graph: all that a decoder needs of
+/// a Slot. One thread uses it at a time.
 class Outputs {
  public:
   virtual ~Outputs() = default;
 
   /// A graph output or an Edge TPU operator's output: row-major, and aligned for its type.
-  /// Re-layout and the host's operators run when first needed.
+  /// Re-layout and the host's operators run when first needed. Throws Error for other tensors.
   virtual ByteView tensor(int index) = 0;
   /// An Edge TPU operator's output, at no cost; nothing for any other tensor.
   virtual std::optional<RawOutput> raw(int index) = 0;

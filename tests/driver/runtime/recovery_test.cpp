@@ -83,6 +83,16 @@ TEST_F(Recovery, StoppingInterruptsEveryWait) {
   for (std::future<void>& one : cases) one.get();
 }
 
+TEST_F(Recovery, TheGreatestPatienceOutlastsASilence) {
+  Rig rig({model_});
+  SessionOptions options = rig.options();
+  options.patience = std::chrono::milliseconds::max();
+  Session session(model_, options);
+  rig.coral().schedule(Fault::kSilence, 0);
+  session.submit(session.try_acquire().value());
+  EXPECT_FALSE(session.collect(400ms));
+}
+
 TEST_F(Recovery, ABlockingRunCanBeCancelledAndItsSlotComesBack) {
   Rig rig({model_});
   SessionOptions options = rig.options();
