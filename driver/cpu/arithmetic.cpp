@@ -18,8 +18,10 @@ Multiplier::Multiplier(double real) {
   right = std::max(-exponent, 0);
 }
 
-Bounds activation_bounds(Activation activation) {
-  switch (activation) {
+Bounds activation_bounds(const Node& node) {
+  switch (node.options().activation) {
+    case Activation::kNone:
+      return {};
     case Activation::kRelu:
       return {0, INFINITY};
     case Activation::kReluN1To1:
@@ -27,15 +29,8 @@ Bounds activation_bounds(Activation activation) {
     case Activation::kRelu6:
       return {0, 6};
     default:
-      return {};
+      node.unsupported(node.output(), "has a fused activation that is not a kind of RELU");
   }
-}
-
-Bounds activation_bounds(const Node& node) {
-  const Activation activation = node.options().activation;
-  if (activation < Activation::kNone || activation > Activation::kRelu6)
-    node.unsupported(node.output(), "has a fused activation that is not a kind of RELU");
-  return activation_bounds(activation);
 }
 
 Quantizer::Quantizer(const Tensor& tensor, Bounds bounds)

@@ -57,7 +57,6 @@ struct Bounds {
 };
 
 Bounds activation_bounds(const Node& node);
-Bounds activation_bounds(Activation activation);
 
 /// Writes a quantised type of 8 or 16 bits, within an activation's bounds.
 struct Quantizer {

@@ -1,12 +1,7 @@
-// Operators on pairs of elements, with broadcasting: arithmetic, comparisons and PRELU.
-#include <compare>
-#include <cstring>
-#include <optional>
-#include <utility>
-
+// Arithmetic on pairs of elements, and PRELU.
 #include "driver/cpu/arithmetic.h"
-#include "driver/cpu/copy.h"
 #include "driver/cpu/kernels.h"
+#include "driver/cpu/pairs.h"
 #include "driver/cpu/vectorised.h"
 
 namespace tpu::cpu {
@@ -14,19 +9,6 @@ namespace {
 
 using enum DataType;
 using enum OpCode;
-
-/// Combines `count` consecutive elements of each input.
-using Row = std::function<void(const uint8_t* a, const uint8_t* b, uint8_t* to, size_t count)>;
-
-template <class In, class Out = In, class Combine>
-auto row_of(Combine combine) {
-  return [combine](const uint8_t* a, const uint8_t* b, uint8_t* to, size_t count) {
-    const Combine local = combine;  // a store to bytes could otherwise change its captures
-    const auto *first = reinterpret_cast<const In*>(a), *second = reinterpret_cast<const In*>(b);
-    auto* __restrict result = reinterpret_cast<Out*>(to);
-    for (size_t i = 0; i < count; ++i) result[i] = static_cast<Out>(local(first[i], second[i]));
-  };
-}
 
 using RealOfTwo = float (*)(float, float);
 
@@ -49,7 +31,7 @@ RealOfTwo real_of_two(OpCode code) {
       };
     case kSquaredDifference:
       return [](float a, float b) { return (a - b) * (a - b); };
-    default:
+    default:  // PRELU
       return [](float value, float slope) { return value >= 0 ? value : value * slope; };
   }
 }
@@ -97,7 +79,7 @@ int64_t combine_integers(OpCode code, int64_t a, int64_t b) {
       return floor_quotient(a, b);
     case kFloorMod:
       return b == 0 ? 0 : a - floor_quotient(a, b) * b;
-    default:
+    default:  // SQUARED_DIFFERENCE
       return (a - b) * (a - b);
   }
 }
@@ -159,85 +141,6 @@ Row byte_row(const Node& node, Bounds bounds) {
   });
 }
 
-bool holds(OpCode code, std::partial_ordering order) {
-  switch (code) {
-    case kLess:
-      return std::is_lt(order);
-    case kLessEqual:
-      return std::is_lteq(order);
-    case kGreater:
-      return std::is_gt(order);
-    case kGreaterEqual:
-      return std::is_gteq(order);
-    default:
-      return std::is_eq(order) == (code == kEqual);
-  }
-}
-
-template <class T>
-Row comparison_row(OpCode code) {
-  return row_of<T, uint8_t>([=](T a, T b) { return holds(code, a <=> b); });
-}
-
-/// An input as dense rows that span the inner axes. One that is broadcast there is spread into a
-/// buffer, whenever the row moves on.
-class RowSource {
- public:
-  RowSource(const Node& node, size_t position, const Axes& inner)
-      : data_(node.input(position).read()), size_(element_size(node.input(position).type)) {
-    Shape shape;
-    std::vector<ptrdiff_t> strides;
-    size_t length = 1;
-    for (const Axis& axis : inner) {
-      shape.push_back(axis.extent);
-      strides.push_back(axis.strides[position]);
-      length *= axis.extent;
-    }
-    if (strides == strides_of(shape)) return;
-    spread_.emplace(gathering(shape, strides), size_);
-    buffer_ = node.allocate<uint8_t>(length * size_);
-    constant_ = node.input(position).constant();
-  }
-
-  void start_run() {
-    if (!constant_) held_ = -1;
-  }
-  const uint8_t* at(ptrdiff_t offset) {
-    if (!spread_) return data_ + offset * size_;
-    if (std::exchange(held_, offset) != offset) (*spread_)(data_ + offset * size_, buffer_);
-    return buffer_;
-  }
-
- private:
-  const uint8_t* data_;
-  size_t size_;
-  std::optional<Copy> spread_;
-  uint8_t* buffer_ = nullptr;
-  bool constant_ = false;
-  ptrdiff_t held_ = -1;
-};
-
-Step over_rows(const Node& node, Row row) {
-  constexpr size_t kShortestRow = 32;  // shorter ones cost more to start than to do
-  Axes outer = broadcast(node, {&node.input(0), &node.input(1)}), inner;
-  size_t length = 1;
-  while (length < kShortestRow && !outer.empty()) {
-    inner.insert(inner.begin(), take_innermost(outer));
-    length *= inner.front().extent;
-  }
-  return [=, row = std::move(row), a = RowSource(node, 0, inner), b = RowSource(node, 1, inner),
-          bytes = length * element_size(node.output().type),
-          output = node.output().write()]() mutable {
-    a.start_run();
-    b.start_run();
-    uint8_t* to = output;
-    walk(outer, [&](const Axis::Offsets& at) {
-      row(a.at(at[0]), b.at(at[1]), to, length);
-      to += bytes;
-    });
-  };
-}
-
 }  // namespace
 
 Step prepare_binary(const Node& node) {
@@ -251,40 +154,6 @@ Step prepare_binary(const Node& node) {
   if (input.type == kFloat32) return over_rows(node, float_row(node.code(), bounds));
   return over_rows(node, input.type == kInt32 ? integer_row<int32_t>(node.code(), bounds)
                                               : integer_row<int64_t>(node.code(), bounds));
-}
-
-Step prepare_comparison(const Node& node) {
-  const Operand& input = node.input();
-  const OpCode code = node.code();
-  node.expect_type(input, {kUint8, kInt8, kFloat32, kInt32, kInt64, kBool});
-  node.expect_same_type(node.input(1), input);
-  node.expect_type(node.output(), {kBool});
-  if (input.type == kFloat32) return over_rows(node, comparison_row<float>(code));
-  if (input.type == kInt32) return over_rows(node, comparison_row<int32_t>(code));
-  if (input.type == kInt64) return over_rows(node, comparison_row<int64_t>(code));
-  const ByteReader a(input), b(node.input(1));
-  return over_rows(node, row_of<uint8_t>([=](uint8_t x, uint8_t y) {
-                     return holds(code, a.real(x) <=> b.real(y));
-                   }));
-}
-
-Step prepare_select(const Node& node) {
-  Operand condition = node.input(0);
-  const Operand &yes = node.input(1), &no = node.input(2), &output = node.output();
-  node.expect_type(condition, {kBool});
-  node.expect_same_encoding(yes, output);
-  node.expect_same_encoding(no, output);
-  // The older operator lines a vector of conditions up with the first axis, not the last.
-  if (node.code() == kSelect && condition.rank() == 1 && yes.rank() > 1)
-    condition.shape.resize(yes.rank(), 1);
-  return [axes = broadcast(node, {&condition, &yes, &no}), size = element_size(output.type),
-          flags = condition.read(), a = yes.read(), b = no.read(), first = output.write()] {
-    uint8_t* to = first;
-    walk(axes, [&](const Axis::Offsets& at) {
-      std::memcpy(to, flags[at[0]] ? a + at[1] * size : b + at[2] * size, size);
-      to += size;
-    });
-  };
 }
 
 }  // namespace tpu::cpu

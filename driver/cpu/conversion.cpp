@@ -9,6 +9,7 @@ namespace {
 
 using enum DataType;
 
+/// IEEE binary16: a sign, 5 bits of exponent with a bias of 15, and 10 of mantissa.
 float widen_half(uint16_t half) {
   const int exponent = half >> 10 & 31, mantissa = half & 1023;
   float magnitude = std::ldexp(mantissa + (exponent ? 1024.0F : 0), std::max(exponent, 1) - 25);

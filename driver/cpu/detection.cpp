@@ -11,6 +11,7 @@ namespace tpu::cpu {
 namespace {
 
 constexpr double kMostDetections = 1 << 16;
+constexpr size_t kUsualDetectionsPerClass = 100;  // TensorFlow Lite's default
 
 struct Box {
   float area() const { return (bottom - top) * (right - left); }
@@ -96,6 +97,7 @@ class Scores {
   }
 
  private:
+  /// The classes are a row's last columns; a background may stand ahead of them.
   size_t index(size_t anchor, size_t label) const {
     return (anchor + 1) * pitch_ - classes_ + label;
   }
@@ -105,7 +107,7 @@ class Scores {
   ByteReader bytes_;
   bool is_byte_;
   size_t classes_, pitch_;
-  uint32_t least_;
+  uint32_t least_;  // the lowest rank that passes the threshold
 };
 
 class PostProcess {
@@ -117,7 +119,7 @@ class PostProcess {
         labels_each_(count_option(node, "max_classes_per_detection")),
         most_each_class_(node.op().custom_options.contains("detections_per_class")
                              ? count_option(node, "detections_per_class", 0)
-                             : 100),
+                             : kUsualDetectionsPerClass),
         most_overlap_(node.custom_option("nms_iou_threshold", FLT_MIN, 1)),
         decode_(node),
         scores_(node.input(1), classes,

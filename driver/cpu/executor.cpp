@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "driver/cpu/folding.h"
+#include "driver/cpu/fusion.h"
 #include "driver/cpu/kernels.h"
-#include "driver/cpu/rewrite.h"
 
 namespace tpu::cpu {
 namespace {

@@ -93,4 +93,9 @@ Step prepare(const Node& node) {
   return kernel->prepare(node);
 }
 
+void run_once(const Operator& op, std::span<const Operand> operands, const Memory& memory) {
+  Memory scratch = memory.remainder();
+  if (const Step step = prepare(Node(op, operands, scratch, Kernels::kReference))) step();
+}
+
 }  // namespace tpu::cpu

@@ -7,6 +7,8 @@ namespace tpu::cpu {
 
 /// Any operator. The step is empty if there is nothing to do.
 Step prepare(const Node& node);
+/// Prepares and runs an operator with the reference kernels, within what is left of `memory`.
+void run_once(const Operator& op, std::span<const Operand> operands, const Memory& memory);
 /// Whether the operator's output is its first input's bytes under another shape.
 bool only_reshapes(OpCode code);
 /// Whether each element of the output depends only on the same element of each input.
@@ -20,7 +22,7 @@ Step prepare_depthwise(const Node& node);
 Step prepare_batch_matmul(const Node& node);
 Step prepare_pooling(const Node& node);
 
-// binary.cpp, unary.cpp
+// binary.cpp, comparison.cpp, unary.cpp
 Step prepare_binary(const Node& node);
 Step prepare_comparison(const Node& node);
 Step prepare_select(const Node& node);

@@ -44,6 +44,23 @@ Range strided_range(int64_t extent, const int64_t* begin, const int64_t* end, in
   return {first, std::max<int64_t>(0, (span + std::abs(step) - 1) / std::abs(step)), step};
 }
 
+bool flagged(int32_t mask, size_t entry) { return (mask >> entry & 1) != 0; }
+
+/// What one entry of a STRIDED_SLICE takes from an axis of that extent, under the node's masks.
+Range entry_range(const Node& node, size_t entry, int64_t extent, int64_t begin, int64_t end,
+                  int64_t step) {
+  const OperatorOptions& options = node.options();
+  if (step == 0) node.invalid(node.input(3), "holds a stride of 0");
+  const int64_t* from = flagged(options.begin_mask, entry) ? nullptr : &begin;
+  if (flagged(options.shrink_axis_mask, entry)) {
+    if (from && (begin < -extent || begin >= extent))
+      node.invalid(node.input(), "has no index ", begin);
+    return {strided_range(extent, from, nullptr, 1).first, 1};
+  }
+  if (options.end_is_offset) end += strided_range(extent, from, nullptr, step).first;
+  return strided_range(extent, from, flagged(options.end_mask, entry) ? nullptr : &end, step);
+}
+
 }  // namespace
 
 Step prepare_transpose(const Node& node) {
@@ -83,9 +100,11 @@ Step prepare_strided_slice(const Node& node) {
   const Operand& input = node.input();
   const OperatorOptions& options = node.options();
   const Extents begin = node.integers(1), steps = node.integers(3, begin.size());
-  Extents end = node.integers(2, begin.size()), shape;
+  const Extents end = node.integers(2, begin.size());
   if (begin.size() > 2 * limits::kRank) node.invalid(node.input(1), "has too many entries");
-  std::vector<Range> ranges;
+
+  std::vector<Range> ranges;  // for each axis of the input
+  Extents shape;              // of the output
   const auto take_whole_axes = [&](size_t leaving) {
     while (ranges.size() + leaving < input.rank()) {
       shape.push_back(input.shape[ranges.size()]);
@@ -93,27 +112,16 @@ Step prepare_strided_slice(const Node& node) {
     }
   };
   for (size_t i = 0; i < begin.size(); ++i) {
-    const auto flagged = [i](int32_t mask) { return (mask >> i & 1) != 0; };
-    if (flagged(options.ellipsis_mask)) {
+    if (flagged(options.ellipsis_mask, i)) {
       size_t later = 0;
-      for (size_t k = i + 1; k < begin.size(); ++k) later += ~options.new_axis_mask >> k & 1;
+      for (size_t k = i + 1; k < begin.size(); ++k) later += !flagged(options.new_axis_mask, k);
       take_whole_axes(later);
-    } else if (flagged(options.new_axis_mask)) {
+    } else if (flagged(options.new_axis_mask, i)) {
       shape.push_back(1);
     } else {
       const int64_t extent = input.shape[node.axis(ranges.size(), input)];
-      if (steps[i] == 0) node.invalid(node.input(3), "holds a stride of 0");
-      const int64_t* from = flagged(options.begin_mask) ? nullptr : &begin[i];
-      if (flagged(options.shrink_axis_mask)) {
-        if (from && (*from < -extent || *from >= extent))
-          node.invalid(input, "has no index ", *from);
-        ranges.push_back({strided_range(extent, from, nullptr, 1).first, 1});
-        continue;
-      }
-      if (options.end_is_offset) end[i] += strided_range(extent, from, nullptr, steps[i]).first;
-      ranges.push_back(
-          strided_range(extent, from, flagged(options.end_mask) ? nullptr : &end[i], steps[i]));
-      shape.push_back(ranges.back().count);
+      ranges.push_back(entry_range(node, i, extent, begin[i], end[i], steps[i]));
+      if (!flagged(options.shrink_axis_mask, i)) shape.push_back(ranges.back().count);
     }
   }
   take_whole_axes(0);
@@ -144,14 +152,15 @@ Step prepare_depth_and_space(const Node& node) {
   const Operand& wide = to_space ? node.output() : node.input();
   node.expect_rank(deep, 4, 4);
   const int32_t block = node.options().block_size;
-  const Shape& d = deep.shape;
-  if (block < 1 || d[3] % (int64_t{block} * block) != 0)
+  const int32_t batches = deep.shape[0], rows = deep.shape[1], columns = deep.shape[2];
+  if (block < 1 || deep.shape[3] % (int64_t{block} * block) != 0)
     node.invalid(deep, "has channels that do not make blocks of ", block, "x", block);
-  const int32_t channels = d[3] / block / block;
-  node.expect_shape(wide, Shape{d[0], d[1] * block, d[2] * block, channels});
-  const std::vector<ptrdiff_t> s = strides_of({d[0], d[1], d[2], block, block, channels});
-  const Axes axes =
-      gathering({d[0], d[1], block, d[2], block, channels}, {s[0], s[1], s[3], s[2], s[4], s[5]});
+  const int32_t channels = deep.shape[3] / block / block;
+  node.expect_shape(wide, Shape{batches, rows * block, columns * block, channels});
+  // A pixel's channels are a block's rows and columns; the block's row moves ahead of the column.
+  std::vector<ptrdiff_t> strides = strides_of({batches, rows, columns, block, block, channels});
+  std::swap(strides[2], strides[3]);
+  const Axes axes = gathering({batches, rows, block, columns, block, channels}, strides);
   return copy_view(node, to_space ? axes : reversed(axes));
 }
 

@@ -60,6 +60,32 @@ Step surround(const Operand& inner, const Border& border, const uint8_t* value, 
   };
 }
 
+/// What a spatial tensor that is padded to `whole` becomes, with a batch for each place in a block.
+Extents batched_extents(const Node& node, const Operand& spatial, const Extents& whole,
+                        const Extents& blocks) {
+  Extents extents = whole;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i] < 1 || whole[i + 1] % blocks[i] != 0 || extents[0] > INT32_MAX)
+      node.invalid(spatial, "does not divide into blocks of ", blocks[i]);
+    extents[0] *= blocks[i];
+    extents[i + 1] /= blocks[i];
+  }
+  return extents;
+}
+
+/// The copy from the padded spatial tensor to the batched one, whose axes are the places within a
+/// block, then the batch and the rest.
+Axes dealing(const Shape& outer, const Shape& batched, const Extents& blocks) {
+  Shape split = batched;
+  split[0] = outer[0];
+  split.insert(split.begin(), blocks.begin(), blocks.end());
+  std::vector<ptrdiff_t> strides = strides_of(outer);
+  const std::vector<ptrdiff_t> within(strides.begin() + 1, strides.begin() + 1 + blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) strides[i + 1] *= blocks[i];
+  strides.insert(strides.begin(), within.begin(), within.end());
+  return gathering(split, strides);
+}
+
 }  // namespace
 
 Step prepare_pad(const Node& node) {
@@ -88,7 +114,8 @@ Step prepare_mirror_pad(const Node& node) {
   const int64_t skip = node.options().symmetric ? 0 : 1;
   for (size_t i = 0; i < widths.size(); ++i) {
     const size_t axis = i / 2;
-    const int64_t width = widths[i], edge = widths[2 * axis] + (i % 2 ? input.shape[axis] : 0);
+    const bool after = i % 2 == 1;
+    const int64_t width = widths[i], edge = widths[2 * axis] + (after ? input.shape[axis] : 0);
     if (width + skip > input.shape[axis]) node.invalid(input, "is too small to mirror by ", width);
     if (width == 0) continue;
     Axes axes = gathering(output.shape, strides_of(output.shape));
@@ -96,8 +123,8 @@ Step prepare_mirror_pad(const Node& node) {
     axes[axis] = {static_cast<size_t>(width), {-stride, stride}};
     const auto slab = [&](int64_t index) { return output.write() + index * stride * border.size; };
     copies.push_back({Copy(axes, border.size),
-                      slab(i % 2 ? edge - 1 - skip : edge + width - 1 + skip),
-                      slab(i % 2 ? edge : 0)});
+                      slab(after ? edge - 1 - skip : edge + width - 1 + skip),
+                      slab(after ? edge : 0)});
   }
   return [copies = std::move(copies)] {
     for (const auto& [copy, from, to] : copies) copy(from, to);
@@ -112,30 +139,14 @@ Step prepare_batch_and_space(const Node& node) {
   const Extents blocks = node.integers(1);
   node.expect_rank(spatial, blocks.size() + 1, limits::kRank);
   Extents widths = border_widths(node, 2, blocks.size());
+  // The batch and the axes after the blocks' have no border.
   widths.insert(widths.begin(), 2, 0);
   widths.resize(2 * spatial.rank());
 
   const Extents whole = padded(spatial.shape, widths);
-  Extents expected = whole;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    if (blocks[i] < 1 || whole[i + 1] % blocks[i] != 0 || expected[0] > INT32_MAX)
-      node.invalid(spatial, "does not divide into blocks of ", blocks[i]);
-    expected[0] *= blocks[i];
-    expected[i + 1] /= blocks[i];
-  }
-  node.expect_shape(batched, expected);
-
-  // The batched tensor's axes are the places within a block, then the batch and the rest.
+  node.expect_shape(batched, batched_extents(node, spatial, whole, blocks));
   const Shape outer(whole.begin(), whole.end());
-  std::vector<ptrdiff_t> strides = strides_of(outer);
-  Shape split = batched.shape;
-  split[0] = spatial.shape[0];
-  split.insert(split.begin(), blocks.begin(), blocks.end());
-  const std::vector<ptrdiff_t> within(strides.begin() + 1, strides.begin() + 1 + blocks.size());
-  for (size_t i = 0; i < blocks.size(); ++i) strides[i + 1] *= blocks[i];
-  strides.insert(strides.begin(), within.begin(), within.end());
-  const Axes deal = gathering(split, strides);
-
+  const Axes deal = dealing(outer, batched.shape, blocks);
   const Border border(spatial, outer, widths);
   auto* scratch = node.allocate<uint8_t>(batched.bytes());
   if (to_space)

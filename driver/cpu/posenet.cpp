@@ -11,6 +11,7 @@ namespace tpu::cpu {
 namespace {
 
 constexpr size_t kKeypoints = 17, kEdges = 16;
+/// How often the short and the long offsets are followed.
 constexpr int kShortSteps = 5, kLongSteps = 3;
 constexpr double kMostPoses = 1024;
 
@@ -137,6 +138,7 @@ class Decoder {
   Pose& ranked(size_t place) const { return poses_[index_of(order_[place])]; }
 
   RankKey* find_peaks() const {
+    // The threshold as a logit, which spares each cell its sigmoid.
     const float least = -std::log(std::max(1 / (threshold_ + 1e-6F) - 1, 0.0F));
     RankKey* end = peaks_;
     size_t index = 0;
@@ -227,7 +229,7 @@ class Decoder {
   size_t most_;
   float threshold_, stride_, radius_;
   size_t height_, width_;
-  Map heat_, short_, mid_, long_;
+  Map heat_, short_, mid_, long_;  // without masks there are no long offsets, and long_ is unused
   RankKey* peaks_;
   Pose* poses_;
   RankKey* order_;

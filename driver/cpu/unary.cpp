@@ -1,4 +1,4 @@
-// Functions of one element. On bytes they run only at load, to fill a table; see rewrite.cpp.
+// Functions of one element. On bytes they run only at load, to fill a table; see fusion.cpp.
 #include "driver/cpu/arithmetic.h"
 #include "driver/cpu/kernels.h"
 
@@ -42,7 +42,7 @@ RealFunction real_function(OpCode code) {
       return [](float x, float) { return std::floor(x); };
     case kRound:
       return [](float x, float) { return std::nearbyint(x); };
-    default:
+    default:  // NEG
       return [](float x, float) { return -x; };
   }
 }
@@ -80,7 +80,8 @@ Step map_bytes(const Node& node) {
 template <class T>
 Step map_integers(const Node& node) {
   return map_elements<T>(node, [code = node.code()](T x) {
-    return code == kSquare ? x * x : code == kNeg || x < 0 ? -x : x;
+    if (code == kSquare) return x * x;
+    return code == kNeg || x < 0 ? -x : x;
   });
 }
 

@@ -27,6 +27,7 @@ bool quantization_fits(const Node& node, const Layer& layer) {
       (is_signed ? weights.zero_points[0] != 0 : weights.scales.size() > 1))
     return false;
   if (weights.scales.size() > 1 && node.code() == OpCode::kTransposeConv) return false;
+  // It takes factors from 2^-32 to below 256; these bounds leave room for its rounding.
   for (const float scale : weights.scales) {
     const float product = layer.input.scale() * scale, factor = product / layer.output.scale();
     if (!std::isnormal(scale) || !std::isnormal(product) || factor < 0x1p-31F || factor >= 255)

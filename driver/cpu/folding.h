@@ -1,4 +1,4 @@
-// What is done to a program before its tensors are placed.
+// The part of a program that can be computed at load.
 #pragma once
 
 #include "driver/cpu/program.h"
@@ -10,8 +10,5 @@ void dequantize_weights(Program& program);
 
 /// Runs now the operators whose inputs are all known, and makes their outputs constants.
 void fold_constants(Program& program, Memory& memory);
-
-/// Replaces operators by fewer and cheaper ones that give the same results.
-void fuse(Program& program, Memory& memory, Kernels kernels);
 
 }  // namespace tpu::cpu
