@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -141,11 +142,10 @@ class UsbfsBus final : public Bus {
 int main(int count, char** args) try {
   if (count != 4) throw std::runtime_error("usage: own_transport MODEL TENSOR FIRMWARE");
   const Bytes input = read_file(args[2], "tensor", limits::kTensorBytes);
-  Session session(Model::load(args[1]), {.bus = std::make_shared<UsbfsBus>(), .firmware = [&] {
-                                           return read_file(args[3], "firmware",
-                                                            limits::kFirmwareBytes);
-                                         }});
-  Slot done = session.run(std::array<ByteView, 1>{input});
+  const auto firmware = [&] { return read_file(args[3], "firmware", limits::kFirmwareBytes); };
+  Session session(Model::load(args[1]),
+                  {.bus = std::make_shared<UsbfsBus>(), .firmware = firmware});
+  Slot done = session.run(input);
   const ByteView output = done.output(0);
   std::cout.write(reinterpret_cast<const char*>(output.data()),
                   static_cast<std::streamsize>(output.size()));
