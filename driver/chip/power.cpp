@@ -99,7 +99,8 @@ void power_down(Registers& registers) {
 
 float read_celsius(Registers& registers) {
   const auto code = static_cast<int>(kSensorCode.of(registers.read(kSensor)));
-  return static_cast<float>((662 - code) * 250 + 550) / 1000;
+  return static_cast<float>((kSensorOrigin - code) * kStepMillidegrees + kOriginMillidegrees) /
+         1000;
 }
 
 void handle_alarms(Registers& registers, uint32_t alarms) {

@@ -86,6 +86,9 @@ inline constexpr uint64_t kRun = 1, kHalt = 2;                      // run contr
 inline constexpr uint64_t kAllTiles = 0x7F;
 inline constexpr uint64_t kOutputChunkUnit = 8;  // bytes
 
+/// kSensorCode falls by one for each step of temperature, and is kSensorOrigin at the origin.
+inline constexpr int kSensorOrigin = 662, kOriginMillidegrees = 550, kStepMillidegrees = 250;
+
 }  // namespace reg
 
 /// Bits of the alarm word.

@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 constexpr auto kSearchInterval = 200ms;
 constexpr auto kTemperatureInterval = 1s;
 constexpr auto kOpenLimit = 30s;
-constexpr int kUnmeasuredPatience = 15, kCachingPatience = 2, kPauseMargin = 4;
 /// Opening is tried this often before a caller who waits for it is told of a device's fault.
 constexpr uint64_t kOpenAttempts = 3;
 
@@ -167,29 +166,27 @@ void Device::serve() {
 void Device::run(Job& job) {
   running_ = &job;
   Program& program = *job.program;
+  cache_parameters(program);
+  const Clock::duration patience = program.patience.before_run(options_.patience);
+  const Clock::time_point start = Clock::now();
+  program.patience.after_run(
+      chip_->run(program.package->inference, job.buffers, patience, abandon_));
+  job.time = Clock::now() - start;
+  if (backoff_.note_success()) warned_of_.reset();
+}
+
+void Device::cache_parameters(Program& program) {
   const ParameterCache::Need need = cache_.admit(program);
+  if (need == ParameterCache::Need::kNothing) return;
   if (need == ParameterCache::Need::kReload && !std::exchange(warned_of_reloads_, true))
     warn(concat(
         "'", program.name, "' shares ", name(),
         " with a model that it was not compiled with, so every switch sends its ", std::fixed,
         std::setprecision(1), program.package->cached_bytes() / 1e6,
         " MB of parameters again; compile them in one edgetpu_compiler command, or add a Coral"));
-  if (need != ParameterCache::Need::kNothing) {
-    chip_->run(*program.package->caching, {}, kCachingPatience * options_.patience, abandon_);
-    const std::lock_guard lock(mutex_);
-    ++stats_.caching_runs;
-  }
-
-  // A run that fails leaves nothing measured, so a model that has become slower is not trapped.
-  const std::optional<Clock::duration> usual = std::exchange(program.pause, std::nullopt);
-  const Clock::duration patience =
-      usual ? options_.patience + kPauseMargin * *usual : kUnmeasuredPatience * options_.patience;
-  const Clock::time_point start = Clock::now();
-  const Clock::duration pause =
-      chip_->run(program.package->inference, job.buffers, patience, abandon_);
-  program.pause = std::max(pause, usual.value_or(pause) * 7 / 8);
-  job.time = Clock::now() - start;
-  if (backoff_.note_success()) warned_of_.reset();
+  chip_->run(*program.package->caching, {}, Patience::for_caching(options_.patience), abandon_);
+  const std::lock_guard lock(mutex_);
+  ++stats_.caching_runs;
 }
 
 void Device::mind_temperature(Clock::duration worked) {
@@ -208,13 +205,22 @@ void Device::mind_temperature(Clock::duration worked) {
 }
 
 Clock::duration Device::handle_failure(const Error& error) {
-  const bool wanted = error.code() == ErrorCode::kCancelled,
-             fault = error.code() == ErrorCode::kDeviceFault;
+  const ErrorCode code = error.code();
   const Error problem =
-      !fault ? error
-             : Error(error.code(),
-                     concat(name(), " failed: ", error.what(),
-                            "; check its power (up to 900 mA) and its cable, or lower the clock"));
+      code != ErrorCode::kDeviceFault
+          ? error
+          : Error(code,
+                  concat(name(), " failed: ", error.what(),
+                         "; check its power (up to 900 mA) and its cable, or lower the clock"));
+  drop_chip(problem);  // first, as no transfer may outlive its job
+  if (code != ErrorCode::kCancelled) warn_of_outage(problem);
+  fail_jobs(problem);
+  if (code == ErrorCode::kCancelled) return {};
+  return is_unavailable(code) ? kSearchInterval : backoff_.after_failure();
+}
+
+void Device::drop_chip(const Error& problem) {
+  const bool cancelled = problem.code() == ErrorCode::kCancelled;
   std::unique_ptr<chip::Chip> failed;
   {
     const std::lock_guard lock(mutex_);
@@ -223,23 +229,11 @@ Clock::duration Device::handle_failure(const Error& error) {
     problem_ = problem;
     stats_.temperature_c.reset();
     if (failed) stats_.state = DeviceState::kRecovering;
-    stats_.faults += failed && !wanted;
+    stats_.faults += failed && !cancelled;
     failed_opens_ += !failed;
     changed_.notify_all();
   }
-  if (failed && wanted) failed->close();
-  failed.reset();  // no transfer may outlive its job
-
-  // One outage gets one warning, and another only for something that the user must put right.
-  const bool needs_user =
-      !fault && error.code() != ErrorCode::kDeviceAbsent && warned_of_ != error.code();
-  if (!wanted && (!warned_of_ || needs_user)) {
-    warned_of_ = error.code();
-    warn_of_outage(problem);
-  }
-  fail_jobs(problem);
-  if (wanted) return {};
-  return is_unavailable(error.code()) ? kSearchInterval : backoff_.after_failure();
+  if (failed && cancelled) failed->close();
 }
 
 void Device::fail_jobs(const Error& problem) {
@@ -280,7 +274,12 @@ void Device::warn(const std::string& message) {
     seats_.front().client->warn(message);
 }
 
+// One outage gets one warning, and another only for something that the user must put right.
 void Device::warn_of_outage(const Error& problem) {
+  const ErrorCode code = problem.code();
+  const bool needs_user = code != ErrorCode::kDeviceFault && code != ErrorCode::kDeviceAbsent;
+  if (warned_of_ && (!needs_user || warned_of_ == code)) return;
+  warned_of_ = code;
   const std::lock_guard lock(calls_mutex_);
   for (const Seat& seat : seats_) seat.client->outage_began(problem);
 }

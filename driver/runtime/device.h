@@ -9,7 +9,7 @@
 #include "driver/runtime/job.h"
 #include "driver/runtime/pacing.h"
 #include "driver/runtime/parameter_cache.h"
-#include "driver/runtime/selector.h"
+#include "driver/runtime/port_book.h"
 
 namespace tpu::runtime {
 
@@ -56,8 +56,11 @@ class Device {
   void open();
   void serve();
   void run(Job& job);
+  void cache_parameters(Program& program);
   void mind_temperature(Clock::duration worked);
+  /// Returns how long to wait before opening again.
   Clock::duration handle_failure(const Error& error);
+  void drop_chip(const Error& problem);
 
   void fail_jobs(const Error& problem);
   Job* take_job();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "driver/chip/chip.h"
+#include "driver/runtime/pacing.h"
 
 namespace tpu::runtime {
 
@@ -16,8 +17,7 @@ struct Program {
   std::string name;
   /// When its parameters were loaded, as ParameterCache counts.
   uint64_t cached_in = 0;
-  /// The chip's longest recent pause in a run of it, once there has been one.
-  std::optional<Clock::duration> pause;
+  Patience patience;
 };
 
 struct Job {

@@ -1,12 +1,39 @@
-// How long a device rests: between attempts to open it, and when it is hot.
+// How long a device waits: for a silent chip, between attempts to open it, and when it is hot.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "driver/chip/stop_flag.h"
 
 namespace tpu::runtime {
+
+/// How much silence to bear in the runs of one program. `base` is SessionOptions::patience.
+class Patience {
+ public:
+  using Duration = chip::Clock::duration;
+
+  static Duration for_caching(Duration base) { return kCaching * base; }
+  /// Forgets what was measured until after_run(), so that a model that has become slower fails
+  /// only once.
+  Duration before_run(Duration base) {
+    const bool measured = std::exchange(measured_, false);
+    if (!measured) usual_pause_ = {};
+    return measured ? base + kMargin * usual_pause_ : kUnmeasured * base;
+  }
+  /// A long pause fades by an eighth with each run.
+  void after_run(Duration longest_pause) {
+    usual_pause_ = std::max(longest_pause, usual_pause_ * 7 / 8);
+    measured_ = true;
+  }
+
+ private:
+  static constexpr int kCaching = 2, kUnmeasured = 15, kMargin = 4;
+
+  Duration usual_pause_{};
+  bool measured_ = false;
+};
 
 /// The first retry is at once. A Coral that keeps failing is left alone for longer each time, as
 /// rapid resets are reported to wedge it.
@@ -37,7 +64,7 @@ class Backoff {
 inline constexpr float kHotCelsius = 85;
 
 /// The rest after an inference, as a multiple of its time: half the work at kHotCelsius, and a
-/// quarter at ten degrees more.
+/// quarter at ten degrees more. It never gets less than an eighth.
 constexpr float rest_factor(float celsius) {
   return celsius < kHotCelsius ? 0 : std::min(1 + (celsius - kHotCelsius) / 5, 7.0F);
 }

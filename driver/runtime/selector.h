@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -22,22 +19,6 @@ struct Selector {
   /// The ports of those present that fit.
   std::vector<std::string> choose(const std::vector<usb::DeviceInfo>& present) const;
   bool operator==(const Selector&) const = default;
-};
-
-/// The ports of one bus that this process's devices count as theirs. A Coral is unclaimed while it
-/// re-enumerates, and this keeps a sibling from taking it then.
-class PortBook {
- public:
-  /// Opens a Coral that fits and is in no one's hands, and books it in place of `own`, which is
-  /// tried first. Throws Error with the best reason why there is none.
-  std::unique_ptr<usb::Connection> open(usb::Bus& bus, const Selector& selector,
-                                        const std::string& own);
-  /// Either may be empty.
-  void move(const std::string& from, const std::string& to);
-
- private:
-  std::mutex mutex_;
-  std::set<std::string> booked_;
 };
 
 }  // namespace tpu::runtime

@@ -45,6 +45,8 @@ class Cut {
   std::vector<Operator> host;
 
  private:
+  /// Moves custom operators, those that need what the chip cannot be given, and those whose output
+  /// the host reads but the link cannot carry. Each move may force others; false if there was none.
   bool move_to_host() {
     read_on_host_.insert(graph_.outputs.begin(), graph_.outputs.end());
     for (const int input : graph_.inputs)
@@ -95,6 +97,7 @@ ExecutableSpec plan_inference(const Graph& graph, const Operator& op, Filler& fi
   for (uint32_t layer = 0; layer < op.inputs.size(); ++layer) {
     const uint32_t bytes =
         padded_input_bytes(spec.inputs.emplace_back(graph.tensors[op.inputs[layer]]));
+    // Two hints for each input, which overlap as those of real packages do.
     const uint32_t half = bytes / 16 * 8;
     hints.push_back({Kind::kInput, layer, 0, std::min(half + kOverlapBytes, bytes)});
     hints.push_back({Kind::kInput, layer, half, bytes - half});
@@ -127,7 +130,7 @@ ModelPtr package_plain_model(const ModelPtr& plain, std::optional<uint64_t> toke
                                 filler.next(Kind::kParameters, 8192),
                                 {Kind::kInterrupt}}};
   const Bytes package = write_package(plan_inference(plain->graph(), cut.chip, filler), caching,
-                                      token.value_or(hash | 1));
+                                      token.value_or(hash | 1));  // a token is never 0
   cut.chip.custom_code = kEdgeTpuOp;
   cut.chip.package = std::make_shared<Package>(Package{package});
 

@@ -93,7 +93,8 @@ std::unique_ptr<usb::Connection> SimBus::open(const std::string& port) {
 }
 
 Bytes firmware_image() {
-  Bytes image(2 * chip::dfu::kBlockBytes + 31);
+  constexpr size_t kShortLastBlock = 31;
+  Bytes image(2 * chip::dfu::kBlockBytes + kShortLastBlock);
   return image;
 }
 

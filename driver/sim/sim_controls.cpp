@@ -79,4 +79,10 @@ bool RegisterFile::started() {
          std::ranges::all_of(kTileRunControls, runs);
 }
 
+void RegisterFile::sense(float celsius) {
+  const float code = kSensorOrigin - (celsius * 1000 - kOriginMillidegrees) / kStepMillidegrees;
+  uint64_t& sensor = (*this)[kSensor];
+  sensor = kSensorCode.with(sensor, kSensorOn.of(sensor) ? static_cast<uint64_t>(code) : 0);
+}
+
 }  // namespace tpu::sim

@@ -33,6 +33,8 @@ class RegisterFile {
   }
   /// Whether the host has started every part of the core.
   bool started();
+  /// Gives the sensor a reading, if the host has turned it on.
+  void sense(float celsius);
 
  private:
   uint64_t read(chip::Register which);

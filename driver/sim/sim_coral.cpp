@@ -33,6 +33,12 @@ Transfer* answer(Transfer* transfer, ByteView reply) {
   return transfer;
 }
 
+void spoil(Transfer& transfer, Fault fault) {
+  transfer.moved /= 2;
+  if (fault != Fault::kShortTransfer)
+    transfer.status = fault == Fault::kStall ? Status::kStall : Status::kGone;
+}
+
 }  // namespace
 
 SimCoral::SimCoral(std::string port, const std::vector<std::shared_ptr<Twin>>& twins,
@@ -102,10 +108,7 @@ size_t SimCoral::control(uint64_t ticket, const usb::ControlSetup& setup, std::s
     fail(ErrorCode::kDeviceFault, "a control transfer failed");
   try {
     if (identity_ == Identity::kBootLoader) return boot_loader_.request(setup, data);
-    uint64_t& sensor = registers_[reg::kSensor];
-    sensor = reg::kSensorCode.with(sensor, reg::kSensorOn.of(sensor)
-                                               ? static_cast<uint64_t>(662 - (celsius_ - 0.55F) * 4)
-                                               : 0);
+    registers_.sense(celsius_);
     const size_t moved = registers_.request(setup, data);
     if (registers_.asleep()) core_.reset();
     return moved;
@@ -132,10 +135,7 @@ std::optional<Transfer> SimCoral::advance(uint64_t ticket, std::vector<Transfer>
         spoil(*ended, *fault);
     }
     if (!ended) return std::nullopt;
-    // A real Coral's event and its last output arrive in either order.
-    Transfer* event = first_on(pending, kEventsIn);
-    if (ended->endpoint == kDataIn && !core_.running() && core_.events() > 0 && event && !hung_ &&
-        core_.inferences() % 2 == 0) {
+    if (lets_event_overtake(*ended, pending)) {
       overtaken_ = take(pending, ended);
       ended = move_one(pending);
     }
@@ -146,6 +146,13 @@ std::optional<Transfer> SimCoral::advance(uint64_t ticket, std::vector<Transfer>
     pending.front().status = Status::kStall;
     return take(pending, &pending.front());
   }
+}
+
+// A real Coral's event and its last output arrive in either order; here they take turns.
+bool SimCoral::lets_event_overtake(const Transfer& ended, std::vector<Transfer>& pending) const {
+  const bool last_output = ended.endpoint == kDataIn && !core_.running();
+  const bool event_due = core_.events() > 0 && first_on(pending, kEventsIn) && !hung_;
+  return last_output && event_due && core_.inferences() % 2 == 0;
 }
 
 Transfer* SimCoral::move_one(std::vector<Transfer>& pending) {
@@ -208,12 +215,6 @@ void SimCoral::strike(Fault fault) {
     alarms_ |= kFatalAlarm;
     registers_[reg::kHostErrorStatus] = 1;
   }
-}
-
-void SimCoral::spoil(Transfer& transfer, Fault fault) {
-  transfer.moved /= 2;
-  if (fault != Fault::kShortTransfer)
-    transfer.status = fault == Fault::kStall ? Status::kStall : Status::kGone;
 }
 
 void SimCoral::set_plugged(bool plugged) {

@@ -76,10 +76,10 @@ class SimCoral {
   void leave_bus(chip::Clock::duration time, usb::Identity as);
   std::optional<Fault> count_transfer();
   void strike(Fault fault);
+  bool lets_event_overtake(const Transfer& ended, std::vector<Transfer>& pending) const;
   Transfer* move_one(std::vector<Transfer>& pending);
   void move_write(Transfer& write);
   bool move_read(Transfer& read);
-  void spoil(Transfer& transfer, Fault fault);
 
   const std::string port_;
   const SimOptions options_;

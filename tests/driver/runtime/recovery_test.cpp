@@ -196,6 +196,18 @@ TEST(Pacing, RetriesSlowDownUntilTheCoralProvesItself) {
   EXPECT_EQ(backoff.after_failure(), 0ms);
 }
 
+TEST(Pacing, PatienceFollowsTheMeasuredPausesUntilARunFails) {
+  runtime::Patience patience;
+  EXPECT_EQ(patience.before_run(400ms), 6s);
+  patience.after_run(80ms);
+  EXPECT_EQ(patience.before_run(400ms), 400ms + 4 * 80ms);
+  patience.after_run(1ms);
+  EXPECT_EQ(patience.before_run(400ms), 400ms + 4 * 70ms);
+  EXPECT_EQ(patience.before_run(400ms), 6s);
+  patience.after_run(1ms);
+  EXPECT_EQ(patience.before_run(400ms), 404ms);
+}
+
 TEST(Pacing, AHotterChipRestsLonger) {
   EXPECT_EQ(runtime::rest_factor(84), 0);
   EXPECT_EQ(runtime::rest_factor(85), 1);

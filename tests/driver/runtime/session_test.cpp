@@ -138,8 +138,8 @@ TEST(Session, CollectEndsAtItsLimitOrOnInterrupt) {
 TEST(Session, WrongUseIsNamed) {
   Session session(plain_classifier(), kOnSim);
   const Bytes small(5);
-  EXPECT_TRUE(fails_with([&] { session.run(std::array<ByteView, 1>{small}); },
-                         ErrorCode::kInvalidArgument, {"'image'", "3072 bytes, not 5"}));
+  EXPECT_TRUE(fails_with([&] { session.run(small); }, ErrorCode::kInvalidArgument,
+                         {"'image'", "3072 bytes, not 5"}));
   EXPECT_TRUE(fails_with([&] { session.run(std::span<const ByteView>()); },
                          ErrorCode::kInvalidArgument, {"takes 1 input"}));
   EXPECT_TRUE(fails_with([&] { session.try_acquire()->output(0); }, ErrorCode::kInvalidArgument,
@@ -231,7 +231,7 @@ TEST(Session, HostOperatorsStandBeforeBetweenAndAfterTheChip) {
 uint64_t allocations_in_three_runs(const ModelPtr& model) {
   Session session(model, {.backend = Backend::kSim});
   const Bytes input = noise(*model, 1);
-  const auto run = [&] { return session.run(std::array<ByteView, 1>{input}).output(0).size(); };
+  const auto run = [&] { return session.run(input).output(0).size(); };
   run();
   const uint64_t before = allocations();
   const size_t bytes = run() + run() + run();
