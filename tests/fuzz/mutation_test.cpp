@@ -1,9 +1,11 @@
 // The fuzzers' entry points under seeded mutation, for every build and compiler.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "tests/fuzz/targets.h"
+#include "tpuinfer/model.h"
 
 namespace tpu::fuzz {
 namespace {
@@ -38,6 +40,13 @@ void mutate(Bytes& bytes, std::mt19937& random) {
         bytes[i] = word & 0xFF;
       }
   }
+}
+
+TEST(Seeds, TheModelsIncludeCompiledOnes) {
+  const auto compiled = [](const Bytes& seed) {
+    return Model::from_bytes(seed, "seed")->compiled();
+  };
+  EXPECT_TRUE(std::ranges::any_of(model_seeds(), compiled));
 }
 
 class Mutation : public ::testing::TestWithParam<size_t> {};

@@ -24,30 +24,42 @@ std::vector<ModelPtr> packaged_models() {
           sim::package_plain_model(Model::from_bytes(test::tiny_detector(), "detector"))};
 }
 
-/// One operator, whose `operands` are each a tensor like its output (t), weights (w), a bias (b),
-/// an axis (a), paddings (p), a size (s), or a vector of that digit.
+/// A tensor like the operator's output (t), weights (w), a bias (b), an axis (a), paddings (p), a
+/// size (s), or a vector of that digit.
+int add_operand(GraphBuilder& builder, char letter, const Tensor& like) {
+  const std::string name = std::to_string(builder.graph().tensors.size());
+  const auto constant = [&](DataType type, const Shape& shape, int32_t value) {
+    const Tensor tensor{"", type, shape};
+    const std::vector<int32_t> values(tensor.elements(), value);
+    return builder.add_constant(name, type, shape, bytes_of(values).first(tensor.bytes()),
+                                letter == 'w' ? like.quantization : Quantization());
+  };
+  switch (letter) {
+    case 't':
+      return builder.add_input(name, like.type, like.shape, like.quantization);
+    case 'w':
+      return constant(like.type, {1, 2, 2, 1}, 0x3F010203);
+    case 'b':
+      return constant(like.quantized() ? DataType::kInt32 : like.type, {1}, 1);
+    case 'a':
+      return constant(DataType::kInt32, {1}, 3);
+    case 'p':
+      return constant(DataType::kInt32, {4, 2}, 0);
+    case 's':
+      return constant(DataType::kInt32, {2}, 4);
+    default:
+      return constant(DataType::kInt32, {4}, letter - '0');
+  }
+}
+
+/// A model of one operator, with an operand for each letter.
 Bytes one_operator(OpCode code, DataType type, std::string_view operands) {
   const Shape shape = {1, 4, 4, 1};
-  GraphBuilder builder;
   const Quantization scale = type == DataType::kFloat32 ? Quantization() : per_tensor(0.125F, 0);
+  GraphBuilder builder;
   std::vector<int> inputs;
-  for (const char operand : operands) {
-    const std::string name = std::to_string(inputs.size());
-    const auto constant = [&](DataType kind, const Shape& size, int32_t value) {
-      const Tensor tensor{"", kind, size};
-      const std::vector<int32_t> values(tensor.elements(), value);
-      return builder.add_constant(name, kind, size, bytes_of(values).first(tensor.bytes()),
-                                  operand == 'w' ? scale : Quantization());
-    };
-    const DataType whole = DataType::kInt32;
-    inputs.push_back(operand == 't'   ? builder.add_input(name, type, shape, scale)
-                     : operand == 'w' ? constant(type, {1, 2, 2, 1}, 0x3F010203)
-                     : operand == 'b' ? constant(scale.scales.empty() ? type : whole, {1}, 1)
-                     : operand == 'a' ? constant(whole, {1}, 3)
-                     : operand == 'p' ? constant(whole, {4, 2}, 0)
-                     : operand == 's' ? constant(whole, {2}, 4)
-                                      : constant(whole, {4}, operand - '0'));
-  }
+  for (const char letter : operands)
+    inputs.push_back(add_operand(builder, letter, {"", type, shape, scale}));
   const int output = builder.add_tensor("output", type, shape, scale);
   builder.add_operator(code, inputs, {output});
   builder.mark_output(output);
@@ -81,7 +93,8 @@ Bytes command(mavlink::MessageId id, uint16_t number, float parameter) {
 
 std::vector<Bytes> model_seeds() {
   std::vector<Bytes> seeds = {test::tiny_detector(), zip_after(test::tiny_classifier(), 0)};
-  for (const ModelPtr& model : packaged_models()) seeds.push_back(copy_of(model->bytes()));
+  // The bytes() of these are their plain models'.
+  for (const ModelPtr& model : packaged_models()) seeds.push_back(write_tflite(model->graph(), ""));
   for (const Shape& head : {Shape{1, 7, 21}, Shape{1, 63, 8}, Shape{1, 1, 17, 3}}) {
     // A graph whose only work is to have an output shaped like YOLO's or MoveNet's.
     GraphBuilder builder;
