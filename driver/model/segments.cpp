@@ -58,13 +58,13 @@ Graph join_graphs(const std::vector<ModelPtr>& segments) {
   return joined;
 }
 
-const Model& segment_with(const Model& model, const Operator& op) {
-  auto index = static_cast<size_t>(&op - model.graph().operators.data());
-  for (const ModelPtr& segment : model.segments()) {
+const Model& segment_with(const ModelPtr& model, const Operator& op) {
+  auto index = static_cast<size_t>(&op - model->graph().operators.data());
+  for (const ModelPtr& segment : model->segments()) {
     if (index < segment->graph().operators.size()) return *segment;
     index -= segment->graph().operators.size();
   }
-  return model;
+  return *model;
 }
 
 }  // namespace tpu

@@ -10,6 +10,6 @@ namespace tpu {
 Graph join_graphs(const std::vector<ModelPtr>& segments);
 
 /// The segment that an operator of the model's graph came from; the model, if it is not joined.
-const Model& segment_with(const Model& model, const Operator& op);
+const Model& segment_with(const ModelPtr& model, const Operator& op);
 
 }  // namespace tpu

@@ -36,7 +36,7 @@ SessionCore::SessionCore(Target target)
       reader_(plan_),
       warns_of_outages_(target_.options.wait_for_device) {
   for (const Stage& stage : plan_.stages())
-    programs_.push_back({stage.op->package.get(), segment_with(*target_.model, *stage.op).name()});
+    programs_.push_back({stage.op->package.get(), segment_with(target_.model, *stage.op).name()});
   make_slots();
   open_devices();
 }
@@ -72,7 +72,7 @@ void SessionCore::open_devices() {
                         std::min(given.patience, kLongestWait)};
   const Model* previous = nullptr;
   for (const Stage& stage : plan_.stages()) {
-    const Model* segment = &segment_with(*target_.model, *stage.op);
+    const Model* segment = &segment_with(target_.model, *stage.op);
     devices_.push_back(segment == previous ? devices_.back() : &attach(options));
     previous = segment;
     options.selector = {};  // each further segment takes a free Coral, if there is one
