@@ -12,10 +12,10 @@ foreach(schema IN ITEMS tflite package metadata)
   list(APPEND schema_headers ${generated}/${schema}_generated.h)
 endforeach()
 
-add_custom_target(schemas DEPENDS ${schema_headers})
+add_custom_target(tpu_schemas DEPENDS ${schema_headers})
 
 add_library(tpu_driver STATIC)
-add_dependencies(tpu_driver schemas)
+add_dependencies(tpu_driver tpu_schemas)
 add_library(tpu::driver ALIAS tpu_driver)
 tpuinfer_target(tpu_driver FOLDERS model chip sim runtime)
 target_compile_features(tpu_driver PUBLIC cxx_std_20)

@@ -3,17 +3,11 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BIN, ROOT, TINY_MODELS
-
-
-def run(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=250,
-                          **options).stdout
+from harness import BIN, ROOT, TINY_MODELS, output_of as run
 
 
 class Examples(unittest.TestCase):

@@ -13,6 +13,12 @@ CORPUS = Path(os.environ.get("TPUINFER_CORPUS") or ROOT.parent / "shared/corpus"
 WIRECHECK = CORPUS.parent / "wirecheck"
 
 
+def output_of(*command, **options):
+    """What a command prints. It must succeed."""
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=280,
+                          **options).stdout
+
+
 def needs_corpus(test):
     """Skips a test or a class when there is no corpus. In CI it runs anyway, and so fails."""
     wanted = (CORPUS / "models").is_dir() or os.environ.get("CI") == "true"
