@@ -30,5 +30,13 @@ install(FILES ${PROJECT_BINARY_DIR}/tpuinfer.pc DESTINATION ${CMAKE_INSTALL_LIBD
 if(TPUINFER_VIDEO)
   install(TARGETS tpuctl drone-feed)
   install(TARGETS gsttpuinfer DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
-  install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer/configs)
+  install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer/profiles
+    FILES_MATCHING PATTERN *.toml)
+  install(FILES README.md TYPE DOC)
+  install(DIRECTORY docs TYPE DOC)
+  install(FILES models/builtin/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models/builtin)
+  # systemd and udev read these from /usr/lib and /usr/local/lib, whatever the library folder is.
+  install(FILES configs/drone-feed.service DESTINATION lib/systemd/system)
+  install(FILES configs/60-tpuinfer.rules DESTINATION lib/udev/rules.d)
+  install(FILES configs/tpuinfer.sysusers DESTINATION lib/sysusers.d RENAME tpuinfer.conf)
 endif()

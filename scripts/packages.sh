@@ -1,28 +1,41 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The Debian packages that each job needs, and what the entry scripts share. Sourced.
 
-# shellcheck disable=SC2034
-BUILD_PACKAGES=(
-  g++ cmake ninja-build pkgconf flatbuffers-compiler libflatbuffers-dev libusb-1.0-0-dev nettle-dev
-  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev
-  libopencv-core-dev libopencv-imgproc-dev libyaml-cpp-dev libminizip-dev zlib1g-dev
-  nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libjpeg-dev libpng-dev libcurl4-openssl-dev
+BUILD_TOOLS=(g++ cmake ninja-build pkgconf flatbuffers-compiler)
+LIBRARY_PACKAGES=(
+  libflatbuffers-dev libusb-1.0-0-dev nettle-dev libgstreamer1.0-dev
+  libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev libopencv-core-dev libopencv-imgproc-dev
+  libyaml-cpp-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev
+  libjpeg-dev libpng-dev libcurl4-openssl-dev
 )
+BUILD_PACKAGES=("${BUILD_TOOLS[@]}" "${LIBRARY_PACKAGES[@]}")
 # Debian has no XNNPACK for some processors, and the build does without.
 OPTIONAL_PACKAGES=(libxnnpack-dev libpthreadpool-dev)
-# shellcheck disable=SC2034
 RUN_PACKAGES=(
   ca-certificates gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
-# shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg
+TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git
   python3-gi gir1.2-gstreamer-1.0)
 # With the compiler for the target, these make a cross build and run it.
-# shellcheck disable=SC2034
-CROSS_PACKAGES=(cmake ninja-build pkgconf flatbuffers-compiler python3 mmdebstrap qemu-user)
-# shellcheck disable=SC2034
-LINT_PACKAGES=(git clang-format clang-tidy-22 shellcheck flake8 mypy python3-torch)
+CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)
+LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 mypy python3-torch)
+
+# die MESSAGE: ends the script, and names it as the sender.
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# suite_of ROOT: the code name of the system under ROOT.
+suite_of() {
+  sed -n 's/^VERSION_CODENAME=//p' "$1/usr/lib/os-release"
+}
+
+# analytics_package SUITE: the headers of GStreamer's analytics meta, which Debian 12 lacks.
+analytics_package() {
+  [[ $1 != trixie ]] || echo libgstreamer-plugins-bad1.0-dev
+}
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2034
+# The systems that the project builds for, other than this one. Sourced.
+
+# shellcheck source=scripts/packages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/tpuinfer
+
+# describe_suite SUITE: sets release and gcc.
+describe_suite() {
+  case $1 in
+    bookworm) release=12 gcc=12 ;;
+    trixie) release=13 gcc=14 ;;
+    *) die "the suite must be bookworm or trixie, not '$1'; choose one with --suite" ;;
+  esac
+}
+
+# describe_target TARGET: sets arch, triplet, toolchain (a file of cmake/toolchains) and qemu.
+describe_target() {
+  case $1 in
+    armel) arch=armel triplet=arm-linux-gnueabi toolchain=armv6 qemu=(qemu-arm -cpu arm1176) ;;
+    pi-os) arch=armhf triplet=arm-linux-gnueabihf toolchain=pi-os qemu=(qemu-arm -cpu arm1176) ;;
+    arm64) arch=arm64 triplet=aarch64-linux-gnu toolchain=arm64 qemu=(qemu-aarch64) ;;
+    *) die "the target must be armel, arm64 or pi-os, not '$1'" ;;
+  esac
+}
+
+# bootstrap MMDEBSTRAP_ARGUMENT...: mmdebstrap, with this machine's way of reaching an archive.
+bootstrap() {
+  local settings
+  mapfile -t settings < <(apt-config dump | sed -nE 's/^Acquire::(https?::Proxy|Check-)/--aptopt=&/p')
+  "${BOOTSTRAP_AS[@]}" mmdebstrap --quiet "${settings[@]}" "$@" </dev/null >&2
+}
+BOOTSTRAP_AS=()
+
+# This machine's Debian mirror. On another system there is none, and mmdebstrap takes its own.
+debian_mirror() {
+  # shellcheck disable=SC2016  # apt expands it
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sort -u | head -n 1
+}
+
+# extract ROOT SUITE MMDEBSTRAP_ARGUMENT...: unpacks packages of the described target, which runs
+# none of their scripts, and so needs neither root nor an emulator.
+extract() {
+  local root=$1 suite=$2 mode=chrootless link
+  ((EUID)) || mode=root
+  bootstrap --mode=$mode --variant=extract --architectures="$arch" "$suite" "$root" "${@:3}"
+  find "$root" -type l -lname '/*' -print0 | while IFS= read -r -d '' link; do
+    ln -sfnr "$root$(readlink "$link")" "$link"
+  done
+  ln -sf blas/libblas.so.3 lapack/liblapack.so.3 "$root/usr/lib/$triplet/"
+  [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
+}
+
+# require_armv6 FILE...: the assembler records the newest architecture that it was allowed, and the
+# linker the newest of those, so one ARMv7 object from a runtime library shows here.
+require_armv6() {
+  local file needs
+  for file in "$@"; do
+    needs=$(readelf -A "$file")
+    if [[ $needs != *"Tag_CPU_arch: v6"* || $needs =~ Thumb-2|Advanced_SIMD|VFPv[34] ]]; then
+      die "$file needs more than a Pi Zero has:"$'\n'"$needs"
+    fi
+  done
+}
