@@ -16,7 +16,7 @@ RUN_PACKAGES=(
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git
-  python3-gi gir1.2-gstreamer-1.0)
+  python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish)
 # With the compiler for the target, these make a cross build and run it.
 CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)
 LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 mypy python3-torch)

@@ -30,7 +30,8 @@ foreach(folder IN ITEMS ${usr}/include/c++/${gcc} ${usr}/include/${TPUINFER_TRIP
     ${gcc_runtime}/include ${usr}/include/${TPUINFER_TRIPLET} ${usr}/include)
   string(APPEND CMAKE_CXX_FLAGS_INIT " -isystem \"${folder}\"")
 endforeach()
-foreach(folder IN ITEMS ${gcc_runtime} ${usr}/lib/${TPUINFER_TRIPLET})
+foreach(folder IN ITEMS ${gcc_runtime} ${usr}/lib/${TPUINFER_TRIPLET}
+    ${CMAKE_SYSROOT}/lib/${TPUINFER_TRIPLET})
   string(APPEND CMAKE_CXX_FLAGS_INIT " \"-B${folder}\"")
 endforeach()
 
