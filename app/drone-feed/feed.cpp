@@ -5,6 +5,7 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/config/keys.h"
+#include "app/drone-feed/plan/plans.h"
 #include "app/drone-feed/service/advertised_uri.h"
 
 namespace tpu::feed {
@@ -157,7 +158,7 @@ bool Feed::apply(const std::string& key, const Settings& fresh) {
   const Key& known = *find_key(key);
   if (!known.live) return false;
   if (!known.property.empty()) {
-    annotator_->update(known.property, fresh.inference.properties);
+    annotator_->update(known.property, inference_properties(fresh));
   } else if (key == "encoder.bitrate_kbps") {
     settings_.encoder.bitrate_kbps = fresh.encoder.bitrate_kbps;
     if (outputs_.encoder()) outputs_.encoder()->set_bitrate(fresh.encoder.bitrate_kbps);

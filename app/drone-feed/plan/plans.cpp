@@ -35,11 +35,17 @@ ElementPlan raw_inlet(int frames) {
 
 ElementPlan tap() { return {"fakesink", {{"sync", "false"}, {"async", "false"}}}; }
 
+Properties inference_properties(const Settings& settings) {
+  Properties properties = settings.inference.properties;
+  if (settings.source.kind() == SourceKind::kDemo) default_to_builtin(properties);
+  return properties;
+}
+
 Chain plan_annotator(const Settings& settings) {
   const InferenceSettings& inference = settings.inference;
-  Chain chain = {raw_inlet(settings.source.queue_frames), {"tpuinfer", inference.properties}};
+  Chain chain = {raw_inlet(settings.source.queue_frames),
+                 {"tpuinfer", inference_properties(settings)}};
   chain.back().properties.insert({{"mode", "live"}, {"overlay", "false"}});
-  if (settings.source.kind() == SourceKind::kDemo) default_to_builtin(chain.back().properties);
   if (inference.track) chain.push_back({"tputrack"});
   if (!inference.results.empty()) chain.back().properties["results-file"] = inference.results;
   chain.push_back({"tpuoverlay"});

@@ -18,6 +18,8 @@ struct SourcePlan {
 };
 
 SourcePlan plan_source(const Settings& settings, const Machine& machine);
+/// The user's properties for tpuinfer, with the demo's defaults where that is the source.
+Properties inference_properties(const Settings& settings);
 Chain plan_annotator(const Settings& settings);
 Chain plan_no_signal(int width, int height, int fps);
 

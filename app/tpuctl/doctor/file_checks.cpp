@@ -44,6 +44,10 @@ std::optional<User> find_service_user(const Machine& machine) {
   return user;
 }
 
+bool is_service_enabled(const Machine& machine) {
+  return machine.has("/etc/systemd/system/multi-user.target.wants/drone-feed.service");
+}
+
 /// The service's unit hides these folders from it, whatever their modes.
 bool hidden_from_service(const fs::path& file, const Machine& machine) {
   const auto holds = [&](const char* folder) {
@@ -104,16 +108,23 @@ void check_service(Findings& findings, const Machine& machine, const store::Mode
         {"service", Verdict::kOk, concat("not set up: there is no user ", kServiceUser)});
     return;
   }
-  findings.push_back(service_access(machine, *user, "firmware", request.firmware,
-                                    store::look_up(store::kFirmwareEntry), store::Role::kFirmware));
+  const auto report = [&](Finding finding) {
+    // The package makes the user for everyone, also for those who never enable the service.
+    if (finding.verdict == Verdict::kProblem && !is_service_enabled(machine)) {
+      finding.verdict = Verdict::kNote;
+    }
+    findings.push_back(std::move(finding));
+  };
+  report(service_access(machine, *user, "firmware", request.firmware,
+                        store::look_up(store::kFirmwareEntry), store::Role::kFirmware));
   std::error_code ignored;
   const bool is_file = fs::is_regular_file(request.model, ignored);
   if (!is_file && request.model == store::kBuiltinName) return;  // it is inside the plugin
   const store::Match match =
       store::look_up(request.model.empty() ? store::kDefaultDetectorEntry : request.model);
   const bool named = match.entry && !is_file;
-  findings.push_back(service_access(machine, *user, "model", named ? "" : request.model, match,
-                                    store::Role::kCompiled));
+  report(service_access(machine, *user, "model", named ? "" : request.model, match,
+                        store::Role::kCompiled));
 }
 
 Finding check_firmware(const fs::path& file) try {

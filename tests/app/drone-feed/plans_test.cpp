@@ -60,6 +60,7 @@ TEST_F(Plans, TheDemoChoosesOnlyWhatTheUserDidNot) {
   EXPECT_EQ(chosen({}), (Names{"builtin", "sim"}));
   EXPECT_EQ(chosen({{"backend", "cpu"}}), (Names{"builtin", "cpu"}));
   EXPECT_EQ(chosen({{"model", "mine.tflite"}}), (Names{"mine.tflite", ""}));
+  EXPECT_EQ(inference_properties({.source = {"demo"}}).at("threshold"), "0.75");
 }
 
 TEST_F(Plans, TheZeroTouchesNoWholeFrameBetweenCameraAndEncoder) {

@@ -119,6 +119,11 @@ TEST_F(Doctor, ChecksFilesAsTheServicesUser) {
   fs::permissions(folder / "firmware.bin", fs::perms(0600));
 
   check_files(findings_, machine_, {.model = model});
+  EXPECT_TRUE(found("service", Verdict::kNote, {"cannot read the model"}));
+  EXPECT_FALSE(found("service", Verdict::kProblem, {}));
+
+  put("/etc/systemd/system/multi-user.target.wants/drone-feed.service");
+  check_files(findings_, machine_, {.model = model});
   EXPECT_TRUE(found("model", Verdict::kNote, {"not compiled"}));
   EXPECT_TRUE(found("service", Verdict::kProblem, {"cannot read the model", "srv/pilot`"}));
   EXPECT_TRUE(found("service", Verdict::kProblem, {"sudo tpuctl fetch firmware"}));
@@ -137,7 +142,8 @@ TEST_F(Doctor, ChecksFilesAsTheServicesUser) {
 TEST_F(Doctor, TheServiceNeedsNoFileForTheBuiltInModel) {
   put("/etc/passwd", "tpuinfer:x:64123:64123::/:/usr/sbin/nologin\n");
   check_files(findings_, machine_, {.model = "builtin"});
-  EXPECT_FALSE(found("service", Verdict::kProblem, {"the model"}));
+  EXPECT_TRUE(found("service", Verdict::kNote, {"the firmware"}));
+  EXPECT_FALSE(found("service", Verdict::kNote, {"the model"}));
 }
 
 TEST_F(Doctor, KnowsThatGStreamerDoesNotLookInUsrLocal) {
