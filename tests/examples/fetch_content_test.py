@@ -16,7 +16,7 @@ int main(int, char** arguments) {
   tpu::Session session(tpu::Model::load(arguments[1]), {.backend = tpu::Backend::kSim});
   tpu::Bytes green(session.model().graph().input(0).bytes());
   for (size_t at = 1; at < green.size(); at += 3) green[at] = 255;
-  tpu::Slot done = session.run(std::array<tpu::ByteView, 1>{green});
+  tpu::Slot done = session.run(green);
   for (const int score : done.output(0)) std::cout << score << ' ';
 }
 """

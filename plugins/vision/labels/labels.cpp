@@ -40,12 +40,21 @@ bool means_background(std::string_view name) {
   return key == "background" || key == "???" || key == "unlabeled";
 }
 
+size_t lines_before_a_blank(const std::vector<std::string>& lines) {
+  return std::find(lines.begin(), lines.end(), "") - lines.begin();
+}
+
 }  // namespace
 
 Labels::Labels(LabelFile file, int classes) : names_(std::move(file.names)), classes_(classes) {
   if (names_.empty() || classes_ == 0 || names_.size() == classes_) return;
   if (file.names_by_line.size() == classes_) {
     names_ = std::move(file.names_by_line);
+    return;
+  }
+  // What follows a whole list and a blank line is a note, as in Google's file for DeepLab.
+  if (names_.size() > classes_ && lines_before_a_blank(file.names_by_line) == classes_) {
+    names_.resize(classes_);
     return;
   }
   misfit_ = concat("there are ", names_.size(), " labels but the model has ", classes_, " classes");

@@ -156,9 +156,7 @@ TEST_P(ReferenceResults, AreMatchedWithOrWithoutNamesAndMetadata) {
   const ModelPtr whole = corpus_model(GetParam());
   for (const ModelPtr& model : {whole, stripped(*whole)}) {
     Analyzer analyzer(*model, options);
-    for (const std::string& warning : analyzer.interpretation().warnings) {
-      EXPECT_NE(warning.find("23 labels"), std::string::npos) << warning;  // Pascal's has a note
-    }
+    EXPECT_EQ(analyzer.interpretation().warnings, std::vector<std::string>());
     for (const auto& [name, image] : expected["images"].items()) {
       SCOPED_TRACE(name);
       RecordedOutputs outputs(model->graph(), folder + name);

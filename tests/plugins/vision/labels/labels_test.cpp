@@ -114,6 +114,14 @@ TEST(Labels, CountBlankLinesOnlyWhereThatMakesThemFit) {
             std::string::npos);
 }
 
+TEST(Labels, TakeWhatFollowsAWholeListAndABlankLineForANote) {
+  const std::string text = "cat\ndog\n\nand 255 marks pixels\nto ignore.\n";
+  EXPECT_FALSE(Labels(parse(text), 2).misfit());
+  EXPECT_EQ(Labels(parse(text), 2).name(1), "dog");
+  EXPECT_TRUE(Labels(parse(text), 1).misfit());
+  EXPECT_TRUE(Labels(parse(text), 3).misfit());
+}
+
 TEST(Labels, ChooseClassesByNameSynonymOrNumber) {
   const Labels labels(
       parse("person\ntraffic light\ntench, Tinca tinca\nAra macao (Scarlet Macaw)\ncrane\ncrane\n"),
