@@ -35,7 +35,7 @@ SUBSTITUTES = [
     (r"\.\./shared/corpus", "stick"),
 ]
 # The corpus has no firmware, so these must fail, and say so.
-EXPECTED_FAILURES = {"tpuctl fetch": r"not installed: firmware \(",
+EXPECTED_FAILURES = {"tpuctl fetch": r"not installed: firmware, which",
                      "tpuctl doctor": r"(?m)^problem +firmware"}
 
 

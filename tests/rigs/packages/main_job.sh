@@ -34,7 +34,8 @@ streams_and_records() {
     url=$(sed -nE 's/^Stream: +(rtsp:\S+)$/\1/p' feed.log)
   done
   run gst-launch-1.0 -q rtspsrc location="$url" protocols=tcp latency=0 ! rtph264depay ! \
-    avdec_h264 ! identity eos-after=6 ! pngenc ! multifilesink location=viewed-%d.png
+    avdec_h264 ! identity eos-after=6 ! videoconvert ! pngenc ! \
+    multifilesink location=viewed-%d.png
   wait $feed && [[ -s viewed-4.png && -s feed.png && $(find recordings -name '*.ts' -size +0) ]] &&
     grep -q '"label": *"gate"' feed.jsonl && return
   cat feed.log >&2
