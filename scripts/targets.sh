@@ -25,13 +25,12 @@ describe_target() {
   esac
 }
 
-# bootstrap MMDEBSTRAP_ARGUMENT...: mmdebstrap, with this machine's way of reaching an archive.
+# bootstrap MMDEBSTRAP_COMMAND...: runs it with this machine's way of reaching an archive.
 bootstrap() {
   local settings
-  mapfile -t settings < <(apt-config dump | sed -nE 's/^Acquire::(https?::Proxy|Check-)/--aptopt=&/p')
-  "${BOOTSTRAP_AS[@]}" mmdebstrap --quiet "${settings[@]}" "$@" </dev/null >&2
+  mapfile -t settings < <(apt-config dump | grep -E '^Acquire::(https?::Proxy|Check-)')
+  "$@" "${settings[@]/#/--aptopt=}" </dev/null >&2
 }
-BOOTSTRAP_AS=()
 
 # This machine's Debian mirror. On another system there is none, and mmdebstrap takes its own.
 debian_mirror() {
@@ -44,7 +43,8 @@ debian_mirror() {
 extract() {
   local root=$1 suite=$2 mode=chrootless link
   ((EUID)) || mode=root
-  bootstrap --mode=$mode --variant=extract --architectures="$arch" "$suite" "$root" "${@:3}"
+  bootstrap mmdebstrap --mode=$mode --variant=extract --architectures="$arch" "$suite" "$root" \
+    "${@:3}"
   find "$root" -type l -lname '/*' -print0 | while IFS= read -r -d '' link; do
     ln -sfnr "$root$(readlink "$link")" "$link"
   done
