@@ -32,10 +32,11 @@ bootstrap() {
   "$@" "${settings[@]/#/--aptopt=}" </dev/null >&2
 }
 
-# This machine's Debian mirror. On another system there is none, and mmdebstrap takes its own.
-debian_mirror() {
+# mirror_of LABEL: where this machine gets the archive Debian or Debian-Security. On another system
+# there is none, and mmdebstrap then takes its own.
+mirror_of() {
   # shellcheck disable=SC2016  # apt expands it
-  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sort -u | head -n 1
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sort -u | head -n 1
 }
 
 # extract ROOT SUITE MMDEBSTRAP_ARGUMENT...: unpacks packages of the described target, which runs
