@@ -9,13 +9,14 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from feed_harness import run_feed
 from harness import BIN, ROOT
 
 MANUAL = BIN.parent / "manual"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 
-def output_of(*command, **options):
+def completed(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60,
                           **options)
 
@@ -23,21 +24,21 @@ def output_of(*command, **options):
 @unittest.skipUnless(shutil.which("lexgrog"), "needs man-db")
 class Pages(unittest.TestCase):
     def read(self, page):
-        run = output_of("man", "--warnings=w", "-E", "UTF-8", "-l", MANUAL / page,
+        run = completed("man", "--warnings=w", "-E", "UTF-8", "-l", MANUAL / page,
                         env={"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "MANWIDTH": "80"})
         self.assertEqual(run.stderr, "")
         self.assertNotRegex(run.stdout, r"@[\w -]+@|`")
-        self.assertIn(f'"{Path(page).stem} - ', output_of("lexgrog", MANUAL / page).stdout)
+        self.assertIn(f'"{Path(page).stem} - ', completed("lexgrog", MANUAL / page).stdout)
         return run.stdout
 
     def has_flags_of(self, text, *command):
-        flags = set(re.findall(r"--[a-z-]+", output_of(*command, "--help").stdout))
+        flags = set(re.findall(r"--[a-z-]+", completed(*command, "--help").stdout))
         self.assertGreater(len(flags), 1)
         self.assertEqual(flags - set(re.findall(r"--[a-z-]+", text)), set())
 
     def test_tpuctl_has_every_command_and_flag(self):
         text = self.read("tpuctl.1")
-        commands = re.findall(r"^  ([a-z-]+) ", output_of(BIN / "tpuctl", "--help").stdout
+        commands = re.findall(r"^  ([a-z-]+) ", completed(BIN / "tpuctl", "--help").stdout
                               .lower().split("subcommands:")[1], re.MULTILINE)
         self.assertIn("make-filter", commands)
         for command in commands:
@@ -56,7 +57,8 @@ class Pages(unittest.TestCase):
         with tempfile.NamedTemporaryFile("w") as example:
             example.write(text.split("EXAMPLES")[1].split("SEE ALSO")[0])
             example.flush()
-            output_of(BIN / "drone-feed", "--config", example.name, "--check")
+            checked = run_feed("--config", example.name, "--check")
+            self.assertEqual(checked.returncode, 0, checked.stderr)
 
 
 class Completion:
@@ -149,7 +151,7 @@ class Fish(Completion, unittest.TestCase):
 
     def complete_one(self, line):
         script = "source $argv[1]; source $argv[2]; complete --do-complete $argv[3]"
-        run = output_of("fish", "--no-config", "-c", script, MANUAL / "tpuctl.fish",
+        run = completed("fish", "--no-config", "-c", script, MANUAL / "tpuctl.fish",
                         MANUAL / "drone-feed.fish", line, cwd=self.folder, env=self.environment)
         self.assertEqual(run.stderr, "")
         start, word = line.rsplit(" ", 1)
