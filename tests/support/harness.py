@@ -15,7 +15,7 @@ WIRECHECK = CORPUS.parent / "wirecheck"
 
 def output_of(*command, **options):
     """What a command prints. It must succeed."""
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=280,
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=250,
                           **options).stdout
 
 
@@ -27,8 +27,7 @@ def needs_corpus(test):
 
 @functools.cache
 def stand_in_library() -> str:
-    command = [sys.executable, WIRECHECK / "check.py", "--library"]
-    return subprocess.check_output(command, text=True).strip()
+    return output_of(sys.executable, WIRECHECK / "check.py", "--library").strip()
 
 
 def stand_in(*cases: str, **settings: object) -> dict[str, str]:
