@@ -117,6 +117,11 @@ struct ReportWriter {
     const auto millivolts = whole<uint16_t>(battery.volts * 1e3);
     return Writer(MessageId::kSystemStatus).skip(14).put(millivolts).packet();
   }
+  Packet operator()(const reading::Landed& landed) const {
+    constexpr uint8_t kQuadrotor = 2, kGeneric = 0, kArmed = 128;
+    Writer fields = Writer(MessageId::kHeartbeat).skip(4).put(kQuadrotor).put(kGeneric);
+    return fields.put(landed.is_landed ? uint8_t{0} : kArmed).packet();
+  }
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ class History {
   using Series = std::tuple<std::deque<std::pair<Time, Kinds>>...>;
 
   Series<reading::Position, reading::Attitude, reading::Gimbal, reading::Gps, reading::Clock,
-         reading::Channels, reading::Battery>
+         reading::Channels, reading::Battery, reading::Landed>
       series_;
 };
 

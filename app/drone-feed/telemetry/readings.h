@@ -55,6 +55,11 @@ struct Battery {
   double volts = 0;
 };
 
+/// Whether it is known to be on the ground, as it is while disarmed.
+struct Landed {
+  bool is_landed = false;
+};
+
 /// A flight controller that knows no better sends zeros, or its own time since it started.
 inline bool is_real(vision::Place place) {
   return (place.latitude != 0 || place.longitude != 0) && std::abs(place.latitude) < 90 &&
@@ -65,7 +70,7 @@ inline bool is_real(UtcTime time) {
   return time > sys_days(2001y / 1 / 1) && time < sys_days(2200y / 1 / 1);
 }
 
-using Reading = std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery>;
+using Reading = std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery, Landed>;
 
 /// Takes a reading, with when it was measured.
 using Handler = std::function<void(std::chrono::nanoseconds, const Reading&)>;
