@@ -31,6 +31,7 @@ void print(const Channels& channels) {
   std::apply([](auto... pulses) { print("channels", pulses...); }, channels.pulses);
 }
 void print(const Battery& battery) { print("battery", battery.volts); }
+void print(const Landed& /*landed*/) {}
 
 }  // namespace
 }  // namespace tpu::reading
