@@ -1,6 +1,7 @@
 // What the configuration file and the flags decide. docs/drone-feed.md explains each key.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -148,6 +149,9 @@ struct Settings {
   std::string snapshot;
   bool once = false;
   std::string output;
+  // --once learns these two from the file.
+  std::optional<std::chrono::sys_time<std::chrono::microseconds>> filmed_at;  // its first frame
+  bool is_still = false;  // it has too few frames for tracking to confirm anything
   /// Each key that was set, with its value as text: what a reload compares.
   std::map<std::string, std::string> given;
 
