@@ -4,7 +4,7 @@
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/mavlink/log_file.h"
 #include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/telemetry/mounted_camera.h"
+#include "app/drone-feed/telemetry/locator.h"
 #include "tpuinfer/file.h"
 
 namespace tpu::feed {

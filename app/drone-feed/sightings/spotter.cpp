@@ -13,7 +13,7 @@
 #include "app/drone-feed/sightings/merger.h"
 #include "app/drone-feed/sightings/photos.h"
 #include "app/drone-feed/telemetry/demo_autopilot.h"
-#include "app/drone-feed/telemetry/mounted_camera.h"
+#include "app/drone-feed/telemetry/locator.h"
 #include "plugins/gst/meta/attachment.h"
 #include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/labels/labels.h"
@@ -87,8 +87,7 @@ class Spotter final : public Output {
   void read(const Note& note);
   void add_mark(const Note& note, const Look& look,
                 const vision::OrReason<vision::GroundView>& view);
-  void extend_path(const Look& look, const Aircraft& aircraft,
-                   const vision::OrReason<vision::GroundView>& view);
+  void extend_path(const Look& look, const Vantage& vantage);
   void tell_pilot(const Look& look);
 
   OutputHost& host_;
@@ -108,7 +107,7 @@ class Spotter final : public Output {
   std::string banner_;
   std::vector<int> jumped_tracks_;
 
-  MountedCamera camera_;
+  Locator locator_;
   Merger merger_{logbook_};
   Alerts alerts_{logbook_};
   std::optional<Nanoseconds> start_;
@@ -131,7 +130,7 @@ Spotter::Spotter(const Settings& settings, OutputHost& host)
       source_(source_in_words(settings.source)),
       has_folder_(!settings.sightings.folder.empty()),
       is_live_(!settings.once),
-      camera_(flies_demo(settings) ? demo_view(settings) : settings.view) {
+      locator_(flies_demo(settings) ? demo_view(settings) : settings.view) {
   check_classes(settings);
   if (settings.mavlink.links() > 0 || !settings.msp.serial.empty()) {
     warn_of_missing_view(settings);
@@ -233,13 +232,14 @@ void Spotter::read(const Note& note) {
     utc_at_zero_ = system_time() - since_zero;
     logbook_.begin(system_time(), source_);
   }
-  const Aircraft aircraft = host_.telemetry().at(note.time);
-  if (aircraft.utc) utc_at_zero_ = *aircraft.utc - since_zero;
-  Look look{std::chrono::duration<double>(note.time - *start_).count(), utc_at_zero_ + since_zero};
-  if (aircraft.position) look.aircraft = aircraft.position->place;
   GstVideoInfo video;
   if (!gst_video_info_from_caps(&video, note.format.get())) return;
-  const auto view = camera_.view(host_.telemetry(), note.time, video.width, video.height);
+  const Vantage vantage = locator_.at(host_.telemetry(), note.time,
+                                      {video.width, video.height, 1.0 * video.par_n / video.par_d});
+  const auto& view = vantage.view;
+  if (vantage.utc) utc_at_zero_ = *vantage.utc - since_zero;
+  Look look{std::chrono::duration<double>(note.time - *start_).count(), utc_at_zero_ + since_zero};
+  if (vantage.position) look.aircraft = vantage.position->place;
 
   std::shared_ptr<const std::string> surroundings;
   if (!note.subjects.empty())
@@ -252,7 +252,7 @@ void Spotter::read(const Note& note) {
   }
   merger_.take(look);
   if (note.is_mark) add_mark(note, look, view);
-  extend_path(look, aircraft, view);
+  extend_path(look, vantage);
   tell_pilot(look);
 }
 
@@ -281,17 +281,16 @@ void Spotter::add_mark(const Note& note, const Look& look,
   alerts_.add(mark.id);
 }
 
-void Spotter::extend_path(const Look& look, const Aircraft& aircraft,
-                          const vision::OrReason<vision::GroundView>& view) {
-  if (!aircraft.position) return;
-  PathPoint point{look.utc, aircraft.position->place, aircraft.position->height,
-                  aircraft.position->altitude};
+void Spotter::extend_path(const Look& look, const Vantage& vantage) {
+  if (!vantage.position) return;
+  PathPoint point{look.utc, vantage.position->place, vantage.position->height,
+                  vantage.position->altitude};
   if (last_point_ && (abs(point.time - last_point_->time) < kPathInterval ||
                       step_between(last_point_->place, point.place).length() < kLeastPathMetres)) {
     return;
   }
   last_point_ = point;
-  if (view) point.in_view = view->footprint();
+  if (vantage.view) point.in_view = vantage.view->footprint();
   logbook_.add(std::move(point));
 }
 
@@ -314,7 +313,7 @@ std::optional<OutputPlan> plan_spotter(const Settings& settings) {
       .alarm = "NO ALERTS",
       .check =
           [settings] {
-            const MountedCamera trial(settings.view);
+            const Locator trial(settings.view);
             check_classes(settings);
           },
       .open = [settings](OutputHost& host) { return std::make_unique<Spotter>(settings, host); }};

@@ -5,7 +5,7 @@
 #include "app/drone-feed/mavlink/log_file.h"
 #include "app/drone-feed/mavlink/messages.h"
 #include "app/drone-feed/mavlink/vehicle.h"
-#include "app/drone-feed/telemetry/mounted_camera.h"
+#include "app/drone-feed/telemetry/locator.h"
 #include "tests/support/corpus.h"
 #include "tpuinfer/error.h"
 
@@ -74,7 +74,7 @@ class Mounted : public ::testing::Test {
   }
 
   auto view(const ViewSettings& settings) {
-    return MountedCamera(settings).view(telemetry_, 1s, 640, 480);
+    return Locator(settings).at(telemetry_, 1s, {640, 480}).view;
   }
   vision::Location centre(const ViewSettings& settings) {
     return view(settings).value().locate({0.5, 0.5}).value();

@@ -1,4 +1,4 @@
-#include "app/drone-feed/telemetry/mounted_camera.h"
+#include "app/drone-feed/telemetry/locator.h"
 
 #include <cmath>
 
@@ -21,14 +21,14 @@ constexpr double kErrorPerDilution = 2;
 
 }  // namespace
 
-MountedCamera::MountedCamera(const ViewSettings& settings) : settings_(settings) {
+Locator::Locator(const ViewSettings& settings) : settings_(settings) {
   if (settings.calibration.empty()) return;
   calibration_ = vision::parse_calibration(
       read_file(settings.calibration, "calibration", kLargestCalibration), settings.calibration);
   if (!calibration_->warning.empty()) warn(calibration_->warning);
 }
 
-vision::OrReason<vision::Lens> MountedCamera::lens(int width, int height) const {
+vision::OrReason<vision::Lens> Locator::lens(int width, int height) const {
   using Answer = vision::OrReason<vision::Lens>;
   if (!settings_.has_lens()) return Answer("no lens is given under [view]");
   if (!calibration_) return vision::Lens::with_field_of_view(settings_.hfov_degrees);
@@ -40,7 +40,7 @@ vision::OrReason<vision::Lens> MountedCamera::lens(int width, int height) const 
   return Answer("the calibration does not suit the frame's size");
 }
 
-std::optional<vision::Rotation> MountedCamera::rotation(const Aircraft& aircraft) const {
+std::optional<vision::Rotation> Locator::rotation(const Aircraft& aircraft) const {
   if (!aircraft.attitude || (settings_.gimbal && !aircraft.gimbal)) return std::nullopt;
   vision::Angles carrier = aircraft.attitude->angles;
   if (settings_.gimbal) {
@@ -53,7 +53,7 @@ std::optional<vision::Rotation> MountedCamera::rotation(const Aircraft& aircraft
              {settings_.roll_degrees, settings_.pitch_degrees, settings_.yaw_degrees});
 }
 
-vision::Uncertainty MountedCamera::uncertainty(const Aircraft& aircraft) const {
+vision::Uncertainty Locator::uncertainty(const Aircraft& aircraft) const {
   const reading::Gps gps = aircraft.gps.value_or(reading::Gps{});
   const double receiver = gps.accuracy ? *gps.accuracy * kErrorPerStatedMetre
                                        : gps.dilution.value_or(1) * kErrorPerDilution;
@@ -67,14 +67,13 @@ vision::Uncertainty MountedCamera::uncertainty(const Aircraft& aircraft) const {
           .tilt_degrees = std::hypot(vision::Uncertainty().tilt_degrees, turn)};
 }
 
-vision::OrReason<vision::GroundView> MountedCamera::view(const Telemetry& telemetry,
-                                                         Telemetry::Time time, int width,
-                                                         int height) const {
+vision::OrReason<vision::GroundView> Locator::view(const Telemetry& telemetry, Telemetry::Time time,
+                                                   FrameShape shape) const {
   using Answer = vision::OrReason<vision::GroundView>;
   const Nanoseconds latency = from_seconds(settings_.latency_ms / 1000);
   const Aircraft aircraft = telemetry.at(time, latency);
   if (!aircraft.problem.empty()) return Answer(aircraft.problem);
-  const auto fitted = lens(width, height);
+  const auto fitted = lens(shape.width, shape.height);
   if (!fitted) return Answer(fitted.reason);
   const auto now = rotation(aircraft);
   if (!now) return Answer("the gimbal does not report its angles");
@@ -82,7 +81,7 @@ vision::OrReason<vision::GroundView> MountedCamera::view(const Telemetry& teleme
   const vision::Direction turn = (*now * before.value_or(*now).inverse()).turn();
   return vision::GroundView{
       .lens = *fitted,
-      .aspect = 1.0 * width / height,
+      .aspect = shape.pixel_aspect * shape.width / shape.height,
       .viewpoint = {.place = aircraft.position->place,
                     .height = aircraft.position->height,
                     .rotation = *now,
@@ -90,6 +89,11 @@ vision::OrReason<vision::GroundView> MountedCamera::view(const Telemetry& teleme
                     .spin = {turn.forward / kSpinInterval, turn.right / kSpinInterval,
                              turn.down / kSpinInterval}},
       .uncertainty = uncertainty(aircraft)};
+}
+
+Vantage Locator::at(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const {
+  const Aircraft aircraft = telemetry.at(time);
+  return {view(telemetry, time, shape), aircraft.position, aircraft.utc};
 }
 
 void warn_of_missing_view(const Settings& settings) {
