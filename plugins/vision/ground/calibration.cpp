@@ -10,7 +10,7 @@
 namespace tpu::vision {
 namespace {
 
-using Keys = std::initializer_list<const char*>;
+using Keys = std::initializer_list<std::string>;
 using Numbers = std::vector<double>;
 
 template <class... Parts>
@@ -20,7 +20,7 @@ template <class... Parts>
 
 /// Those of the first key that has any.
 Numbers numbers_of(const CalibrationFields& fields, Keys keys) {
-  for (const char* key : keys) {
+  for (const std::string& key : keys) {
     const auto found = fields.find(key);
     if (found == fields.end() || found->second.empty()) continue;
     Numbers numbers;
@@ -39,10 +39,48 @@ Numbers numbers_of(const CalibrationFields& fields, Keys keys) {
 /// For a file that gives each number a key of its own.
 Numbers separate_numbers(const CalibrationFields& fields, Keys keys) {
   Numbers all;
-  for (const char* key : keys) {
+  for (const std::string& key : keys) {
     for (const double number : numbers_of(fields, {key})) all.push_back(number);
   }
   return all;
+}
+
+/// In small letters, and cut to fit a message. It is empty if the key has no value.
+std::string word_of(const CalibrationFields& fields, const std::string& key) {
+  const auto found = fields.find(key);
+  if (found == fields.end() || found->second.empty()) return "";
+  return lower_case(found->second[0].substr(0, 40));
+}
+
+bool is_gyroflows(const CalibrationFields& fields) { return fields.contains("fisheyeparams"); }
+
+/// Kalibr numbers its cameras, and nothing says which of them took the video.
+void check_for_one_camera(const CalibrationFields& fields) {
+  std::vector<std::string> cameras;
+  for (const auto& [key, values] : fields) {
+    if (key.size() == 4 && key.starts_with("cam") && key[3] <= '9') cameras.push_back(key);
+  }
+  if (cameras.size() < 2) return;
+  refuse_calibration("it holds ", cameras.size() == 2 ? "two" : "several", " cameras, ",
+                     cameras.front(), cameras.size() == 2 ? " and " : " to ", cameras.back(),
+                     ". Keep only the one that takes the video");
+}
+
+/// These have a matrix and coefficients too, but bend rays in ways that Lens does not.
+void check_projection(const CalibrationFields& fields) {
+  if (const std::string warp = word_of(fields, "digitallens"); !warp.empty()) {
+    refuse_calibration("its digital_lens is '", warp,
+                       "', a warp that cannot be undone here. Film and calibrate in a mode without "
+                       "one, such as Wide");
+  }
+  if (is_gyroflows(fields)) return;
+  constexpr const char* kRemedy = ". Calibrate as a pinhole, with equidistant or radtan distortion";
+  const std::string model = word_of(fields, "cameramodel");
+  if (model == "omni" || model == "ds" || model == "eucm") {
+    refuse_calibration("its camera_model is '", model, "'", kRemedy);
+  }
+  if (!word_of(fields, "xi").empty())
+    refuse_calibration("its xi is of an omnidirectional model", kRemedy);
 }
 
 Lens read_matrix(const CalibrationFields& fields) {
@@ -70,19 +108,19 @@ std::optional<Lens::Model> named_model(const CalibrationFields& fields) {
       {"perspective", kPinhole}, {"standard", kPinhole},       {"none", kPinhole}};
   for (const std::string key : {"distortionmodel", "fisheyemodel", "fisheye", "isfisheye",
                                 "lensmodel", "cameramodel", "modeltype", "model", "type"}) {
-    const auto found = fields.find(key);
-    if (found == fields.end() || found->second.empty()) continue;
-    const std::string word = lower_case(found->second[0]);
+    const std::string word = word_of(fields, key);
+    // Gyroflow's other keys are free text, such as a lens named "Standard".
+    if (word.empty() || (is_gyroflows(fields) && key != "distortionmodel")) continue;
     if (key.find("fisheye") != std::string::npos) {
       return word == "0" || word == "false" || word == "no" ? kPinhole : kFisheye;
     }
     if (models.contains(word)) return models.at(word);
     // The other keys may as well hold the name of a product.
     if (key != "distortionmodel") continue;
-    refuse_calibration("its distortion_model is '", word.substr(0, 40),
+    refuse_calibration("its distortion_model is '", word,
                        "', and only plumb_bob, rational_polynomial and fisheye are known");
   }
-  return fields.contains("fisheyeparams") ? std::optional(kFisheye) : std::nullopt;
+  return is_gyroflows(fields) ? std::optional(kFisheye) : std::nullopt;
 }
 
 void read_distortion(const CalibrationFields& fields, Calibration& calibration) {
@@ -106,6 +144,8 @@ void read_distortion(const CalibrationFields& fields, Calibration& calibration) 
   lens.model = model.value_or(Lens::Model::kPinhole);
   const size_t most = lens.model == Lens::Model::kFisheye ? 4 : lens.distortion.size();
   while (!terms.empty() && terms.back() == 0) terms.pop_back();
+  // Where OpenCV would take these for an ideal fisheye, Gyroflow leaves lines straight.
+  if (terms.empty() && is_gyroflows(fields)) lens.model = Lens::Model::kPinhole;
   if (terms.size() > most) {
     refuse_calibration("it has ", terms.size(), " distortion coefficients, and its model has ",
                        most);
@@ -115,9 +155,10 @@ void read_distortion(const CalibrationFields& fields, Calibration& calibration) 
 
 void read_size(const CalibrationFields& fields, Calibration& calibration) {
   Numbers size = separate_numbers(fields, {"imagewidth", "imageheight"});
-  if (size.empty()) {
-    size = numbers_of(fields, {"imagesize", "imgsize", "resolution", "cameraresolution",
-                               "calibdimension", "dim"});
+  for (const std::string key :
+       {"imagesize", "imgsize", "resolution", "cameraresolution", "calibdimension", "dim"}) {
+    if (size.empty()) size = numbers_of(fields, {key});
+    if (size.empty()) size = separate_numbers(fields, {key + "w", key + "h"});
   }
   if (size.empty()) size = separate_numbers(fields, {"width", "height"});
   if (size.empty()) return;
@@ -127,6 +168,37 @@ void read_size(const CalibrationFields& fields, Calibration& calibration) {
   }
   calibration.width = size[0];
   calibration.height = size[1];
+}
+
+/// Gyroflow writes 0 for one that is not set.
+double factor_of(const CalibrationFields& fields, const std::string& key) {
+  const Numbers given = numbers_of(fields, {key});
+  return given.empty() || given[0] <= 0.01 ? 1 : given[0];
+}
+
+/// Gyroflow measures pictures that it has stretched, and this gives the lens of those that the
+/// camera records.
+void adapt_gyroflows(const CalibrationFields& fields, Calibration& calibration) {
+  Lens& lens = calibration.in_pixels;
+  // Unless told not to, it puts the centre in the middle, and so hides a size that is not the
+  // matrix's.
+  constexpr double kFurthestCentre = 0.1;
+  if (calibration.width > 0 && word_of(fields, "asymmetrical") != "true" &&
+      std::max(std::abs(lens.centre_x / calibration.width - 0.5),
+               std::abs(lens.centre_y / calibration.height - 0.5)) > kFurthestCentre) {
+    refuse_calibration(
+        "its camera_matrix has a centre far from the middle of its calib_dimension, though it is "
+        "not asymmetrical");
+  }
+  const double across = factor_of(fields, "inputhorizontalstretch"),
+               down = factor_of(fields, "inputverticalstretch"), crop = factor_of(fields, "crop");
+  lens.focal_x /= across * crop;
+  lens.skew /= across * crop;
+  lens.focal_y /= down * crop;
+  lens.centre_x = (lens.centre_x + 0.5) / across - 0.5;
+  lens.centre_y = (lens.centre_y + 0.5) / down - 0.5;
+  calibration.width /= across;
+  calibration.height /= down;
 }
 
 }  // namespace
@@ -150,9 +222,12 @@ Calibration parse_calibration(ByteView bytes, const std::string& name) try {
   const std::optional<DecodedText> text = decode_text(bytes);
   if (!text) refuse_calibration("it is not text. Save it as YAML, JSON or XML");
   const CalibrationFields fields = read_calibration_fields(text->utf8);
+  check_for_one_camera(fields);
+  check_projection(fields);
   Calibration calibration{.in_pixels = read_matrix(fields)};
   read_distortion(fields, calibration);
   read_size(fields, calibration);
+  if (is_gyroflows(fields)) adapt_gyroflows(fields, calibration);
   if (!calibration.warning.empty()) calibration.warning = concat(name, ' ', calibration.warning);
   return calibration;
 } catch (const Error& error) {

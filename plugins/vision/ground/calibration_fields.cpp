@@ -21,6 +21,12 @@ class FieldCollector {
 
   void collect(const YAML::Node& node, const std::string& key, int depth) {
     count(depth);
+    if (key == "compatiblesettings" || key == "syncsettings") return;
+    if (key == "interpolations" && node.size() > 0) {
+      fail(ErrorCode::kInvalidArgument,
+           "it has interpolations, for a lens that zooms. Calibrate at the one focal length that "
+           "is flown");
+    }
     if (node.IsScalar()) fields[key].push_back(node.Scalar());
     for (const auto& child : node) {
       if (node.IsMap()) {
@@ -53,7 +59,8 @@ class FieldCollector {
   std::string key_within(const std::string& outer, const std::string& name) {
     std::string key = lower_case(name.substr(name.rfind('.') + 1));
     std::erase_if(key, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
-    if (key == "data" || (!outer.empty() && (key == "w" || key == "h"))) return outer;
+    if (key == "data") return outer;
+    if (key == "w" || key == "h") key.insert(0, outer);
     fields.try_emplace(key);
     return key;
   }

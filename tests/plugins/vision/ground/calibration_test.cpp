@@ -66,6 +66,49 @@ TEST(Calibration, KnowsAFisheyeAndSaysWhenItGuesses) {
   EXPECT_NE(parsed(kMatrix).warning, "");
 }
 
+/// A profile of Gyroflow's, with those further members.
+std::string profile(const std::string& more, const std::string& terms = "0.1, 0.2, 0.3, 0.4") {
+  return R"({"calib_dimension": {"h": 1200, "w": 1600}, "fisheye_params": {"camera_matrix":
+            [[800, 0, 815.5], [0, 800, 575.5], [0, 0, 1]], "distortion_coeffs": [)" +
+         terms + "]}, " + more + "}";
+}
+
+TEST(Calibration, TakesNothingFromGyroflowsNotes) {
+  for (const std::string note :
+       {R"("lens_model": "Standard")", R"("camera_model": "Pinhole")", R"("camera_model": "DS")",
+        R"("distortion_model": null, "digital_lens": null, "interpolations": null, "crop": null)",
+        R"("input_horizontal_stretch": 0.0, "input_vertical_stretch": 0.0)",
+        R"("compatible_settings": [{"width": 1920, "height": 1080, "crop": 0.8,
+           "digital_lens": "gopro_superview", "distortion_coeffs": [1, 1, 1, 1]}])"}) {
+    SCOPED_TRACE(note);
+    const Lens lens = parsed(profile(note)).lens_for(640, 480).value();
+    EXPECT_EQ(lens.model, Lens::Model::kFisheye);
+    EXPECT_DOUBLE_EQ(lens.focal_x, 0.5);
+    EXPECT_EQ(lens.distortion, (std::array<double, 12>{0.1, 0.2, 0.3, 0.4}));
+  }
+}
+
+TEST(Calibration, FollowsGyroflowsModelAndCrop) {
+  EXPECT_EQ(parsed(profile(R"("distortion_model": "opencv_standard")")).in_pixels.model,
+            Lens::Model::kPinhole);
+  EXPECT_EQ(parsed(profile("", "0, 0, 0, 0")).in_pixels.model, Lens::Model::kPinhole);
+  EXPECT_DOUBLE_EQ(parsed(profile(R"("crop": 0.8)")).in_pixels.focal_y, 1000);
+}
+
+TEST(Calibration, AStretchedFrameSeesWhatTheMeasuredOneDid) {
+  const Direction measured =
+      parsed(profile("")).lens_for(640, 480).value().ray({0.8, 0.1}, 4.0 / 3).value();
+  for (const auto& [stretch, width] : {std::pair{R"("input_vertical_stretch": 1.5)", 960},
+                                       std::pair{R"("input_horizontal_stretch": 2)", 320}}) {
+    const Calibration calibration = parsed(profile(stretch));
+    const Direction ray =
+        calibration.lens_for(width, 480).value().ray({0.8, 0.1}, width / 480.0).value();
+    EXPECT_NEAR(ray.right, measured.right, 1e-6);
+    EXPECT_NEAR(ray.down, measured.down, 1e-6);
+    EXPECT_FALSE(calibration.lens_for(640, 480));
+  }
+}
+
 TEST(Calibration, WithNoSizeSuitsOnlyAFrameAroundItsCentre) {
   EXPECT_TRUE(parsed(kMatrix).lens_for(1280, 720));
   EXPECT_FALSE(parsed(kMatrix).lens_for(1920, 1080));
@@ -80,7 +123,15 @@ TEST(Calibration, RefusesWhatItCouldMisread) {
            {"<opencv_storage><a>1</b>", "not XML"},
            {"a: &a [*a]", "nested too deeply"},
            {"cam0: {intrinsics: [9, 9, 9, 9]}\ncam1: {intrinsics: [9, 9, 9, 9]}",
-            "one camera_matrix"},
+            "two cameras, cam0 and cam1"},
+           {"cam0: {camera_model: omni, intrinsics: [1, 9, 9, 9, 9]}", "'omni'"},
+           {"cam0: {camera_model: ds, intrinsics: [0, 0.5, 9, 9, 9, 9]}", "'ds'"},
+           {"cam0: {camera_model: eucm, intrinsics: [0.5, 1, 9, 9, 9, 9]}", "'eucm'"},
+           {kMatrix + "xi: 1.2", "omnidirectional"},
+           {profile(R"("digital_lens": "gopro_hyperview")"), "digital_lens is 'gopro_hyperview'"},
+           {profile(R"("distortion_model": "poly5")"), "'poly5'"},
+           {profile(R"("interpolations": {"24": {"identifier": "wide"}})"), "a lens that zooms"},
+           {kMatrix + "fisheye_params: {}\ncalib_dimension: {w: 1920, h: 720}", "not asymmetrical"},
            {"K: [0.6, 0, 0.5, 0, 0.8, 0.5, 0, 0, 1]", "in pixels"},
            {kMatrix + "D: [.nan, 0, 0, 0, 0]", "not a number"},
            {kMatrix + "distortion_model: fov", "'fov'"},

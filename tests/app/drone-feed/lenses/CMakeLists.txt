@@ -1,0 +1,1 @@
+tpuinfer_pytest(feed_lenses lenses_test.py)
