@@ -8,6 +8,7 @@ namespace {
 /// Nearer to the horizon than this, each degree of tilt moves a place by over a tenth of its range.
 constexpr double kLeastDip = 10 * kDegree;
 constexpr double kLeastHeight = 1;
+constexpr double kBestUncorrectedPlace = 0.5;  // metres
 
 /// The covariance of a place, summed over independent causes.
 class Scatter {
@@ -18,6 +19,11 @@ class Scatter {
     north_ += north * north;
     east_ += east * east;
     shared_ += north * east;
+  }
+
+  void add_each_way(double deviation) {
+    add({1, 0}, deviation);
+    add({0, 1}, deviation);
   }
 
   /// Of the circle that holds 90 %: from 1.645 deviations for a line to 2.146 for a round scatter.
@@ -34,7 +40,7 @@ class Scatter {
 };
 
 /// `slope` is the step over the ground for each metre of height.
-double error_radius(const Viewpoint& from, const Uncertainty& uncertainty, Step slope) {
+Scatter unbiased_scatter(const Viewpoint& from, const Uncertainty& uncertainty, Step slope) {
   const auto [north, east] = slope;
   const auto turned_about = [&from, &slope](Direction axis) {
     const double scale = from.height * kDegree;
@@ -43,8 +49,7 @@ double error_radius(const Viewpoint& from, const Uncertainty& uncertainty, Step 
                 (axis.down * slope.north - axis.forward - slope.east * sink) * scale};
   };
   Scatter scatter;
-  scatter.add({1, 0}, uncertainty.place_metres);
-  scatter.add({0, 1}, uncertainty.place_metres);
+  scatter.add_each_way(uncertainty.place_metres);
   scatter.add(slope, uncertainty.height_metres);
   scatter.add(turned_about({1, 0, 0}), uncertainty.tilt_degrees);
   scatter.add(turned_about({0, 1, 0}), uncertainty.tilt_degrees);
@@ -53,7 +58,7 @@ double error_radius(const Viewpoint& from, const Uncertainty& uncertainty, Step 
   scatter.add({from.velocity.forward - from.velocity.down * north + sweep.north,
                from.velocity.right - from.velocity.down * east + sweep.east},
               uncertainty.time_seconds);
-  return scatter.radius();
+  return scatter;
 }
 
 }  // namespace
@@ -67,9 +72,14 @@ OrReason<Location> GroundView::locate(Spot spot) const {
   const Direction ray = viewpoint.rotation * *in_camera;
   if (!(ray.down >= std::sin(kLeastDip))) return Answer("too near the horizon");
   const Step slope{ray.forward / ray.down, ray.right / ray.down};
+  Scatter scatter = unbiased_scatter(viewpoint, uncertainty, slope);
+  const double spread = scatter.radius();
+  scatter.add_each_way(uncertainty.bias_metres *
+                       std::fmin(1, uncertainty.place_metres / kBestUncorrectedPlace));
   return Location{.place = moved(viewpoint.place, {slope.north * height, slope.east * height}),
-                  .radius = error_radius(viewpoint, uncertainty, slope),
-                  .range = height / ray.down};
+                  .radius = scatter.radius(),
+                  .range = height / ray.down,
+                  .spread = spread};
 }
 
 std::vector<Place> GroundView::footprint() const {

@@ -18,6 +18,10 @@ struct Viewpoint {
   Direction spin;      // degrees a second, about those three
 };
 
+/// The errors of OpenAthena's real sightings hardly grow with range, as if the aircraft were this
+/// many metres further out than a receiver admits.
+constexpr double kRealBias = 7;
+
 /// One standard deviation of what a viewpoint may be wrong by.
 struct Uncertainty {
   double place_metres = 2;  // to the north, and again to the east
@@ -25,6 +29,9 @@ struct Uncertainty {
   double heading_degrees = 3;
   double tilt_degrees = 1.5;  // in pitch, and again in roll
   double time_seconds = 0.05;
+  /// Of the place again, but taken to be the same for a whole flight. It fades out for a place that
+  /// is good to under half a metre, which takes a receiver with corrections.
+  double bias_metres = 0;
 };
 
 struct Location {
@@ -33,6 +40,8 @@ struct Location {
   /// of one pass, so averaging them does not shrink it.
   double radius = 0;
   double range = 0;  // metres from the camera, in a straight line
+  /// The radius without the bias, which moves all places alike. It tells two objects apart.
+  double spread = 0;
 };
 
 /// A value, or the reason that there is none, such as "no GPS fix". The reason is a literal.

@@ -123,6 +123,8 @@ double share_within_radius(double pitch, const Uncertainty& uncertainty) {
     const double late = noise(uncertainty.time_seconds);
     wrong.place = moved(kField, {noise(uncertainty.place_metres) + velocity.forward * late,
                                  noise(uncertainty.place_metres) + velocity.right * late});
+    wrong.place =
+        moved(wrong.place, {noise(uncertainty.bias_metres), noise(uncertainty.bias_metres)});
     wrong.height += noise(uncertainty.height_metres) - velocity.down * late;
     wrong.rotation = Rotation::of({noise(uncertainty.tilt_degrees) + spin.forward * late,
                                    noise(uncertainty.tilt_degrees) + spin.right * late,
@@ -139,17 +141,27 @@ double share_within_radius(double pitch, const Uncertainty& uncertainty) {
 
 TEST(GroundView, NineInTenLieWithinTheRadius) {
   for (const double pitch : {-90, -45, -15}) {
-    const double share = share_within_radius(pitch, {});
+    EXPECT_NEAR(share_within_radius(pitch, {.bias_metres = 0}), 0.9, 0.025) << pitch;
+    const double share = share_within_radius(pitch, {.bias_metres = kRealBias});
     RecordProperty("pitch" + std::to_string(std::lround(-pitch)), std::to_string(share));
     EXPECT_NEAR(share, 0.9, 0.025) << pitch;
   }
+}
+
+TEST(GroundView, TheBiasWidensOnlyTheRadiusOfAnUncorrectedReceiver) {
+  GroundView view = view_from(30, {.pitch = -90});
+  view.uncertainty.bias_metres = kRealBias;
+  EXPECT_NEAR(view.locate({0.5, 0.5})->radius, 15.7, 0.1);
+  EXPECT_NEAR(view.locate({0.5, 0.5})->spread, 4.6, 0.1);
+  view.uncertainty.place_metres = 0.03;
+  EXPECT_LT(view.locate({0.5, 0.5})->radius, 2);
 }
 
 TEST(GroundView, EachCauseOfErrorCountsByItself) {
   for (double Uncertainty::*cause :
        {&Uncertainty::place_metres, &Uncertainty::height_metres, &Uncertainty::heading_degrees,
         &Uncertainty::tilt_degrees, &Uncertainty::time_seconds}) {
-    Uncertainty alone{0, 0, 0, 0, 0};
+    Uncertainty alone{0, 0, 0, 0, 0, 0};
     alone.*cause = Uncertainty().*cause;
     EXPECT_NEAR(share_within_radius(-60, alone), 0.9, 0.025) << alone.*cause;
   }
