@@ -48,7 +48,7 @@ Target simulate(const ModelPtr& model, SessionOptions options) {
   std::vector<sim::Twins> known;
   for (ModelPtr& part : parts) {
     if (!part->compiled()) part = sim::package_plain_model(part);
-    known.push_back({part, twin});
+    known.push_back({part, twin, parts.size() > 1});
   }
   const char* faults = std::getenv("TPUINFER_SIM_FAULTS");
   options.bus = std::make_shared<sim::SimBus>(

@@ -97,10 +97,11 @@ SessionStats OpenCoral::stats() const { return core_->device().stats(); }
 
 class BareOperator::Core final : runtime::Client {
  public:
-  Core(OpenCoral::Core& coral, ByteView custom_options, std::string name)
+  Core(OpenCoral::Core& coral, ByteView custom_options, std::string name, const void* model)
       : coral_(coral),
         package_(package_in(custom_options)),
-        program_{package_.get(), std::move(name)},
+        program_{package_.get(), std::move(name),
+                 std::make_unique<runtime::CacheClaim>(*package_, model, false)},
         job_{&program_} {
     const auto buffer = [this](size_t bytes) { return std::span(memory_.emplace_back(bytes)); };
     for (const Layer& layer : package_->inference.inputs) {
@@ -171,8 +172,9 @@ class BareOperator::Core final : runtime::Client {
   bool ended_ = false;
 };
 
-BareOperator::BareOperator(OpenCoral& coral, ByteView custom_options, std::string name)
-    : core_(std::make_unique<Core>(*coral.core_, custom_options, std::move(name))) {}
+BareOperator::BareOperator(OpenCoral& coral, ByteView custom_options, std::string name,
+                           const void* model)
+    : core_(std::make_unique<Core>(*coral.core_, custom_options, std::move(name), model)) {}
 
 BareOperator::~BareOperator() = default;
 

@@ -216,12 +216,15 @@ void Device::infer(Job& job) {
 void Device::cache_parameters(Program& program) {
   const ParameterCache::Need need = cache_.admit(program);
   if (need == ParameterCache::Need::kNothing) return;
-  if (need == ParameterCache::Need::kReload && !std::exchange(warned_of_reloads_, true))
-    warn(concat(
-        "'", program.name, "' shares ", name(),
-        " with a model that it was not compiled with, so every switch sends its ", std::fixed,
-        std::setprecision(1), program.package->cached_bytes() / 1e6,
-        " MB of parameters again; compile them in one edgetpu_compiler command, or add a Coral"));
+  if (need != ParameterCache::Need::kLoad && !std::exchange(warned_of_reloads_, true)) {
+    const bool split = need == ParameterCache::Need::kNextSegment;
+    warn(concat("'", program.name, "' shares ", name(), " with ",
+                split ? "another segment of its model" : "a model that it was not compiled with",
+                ", so every switch sends its ", std::fixed, std::setprecision(1),
+                program.package->cached_bytes() / 1e6, " MB of parameters again; ",
+                split ? "give each segment a Coral, or use the model unsplit, which is much faster"
+                      : "compile them in one edgetpu_compiler command, or add a Coral"));
+  }
   chip_->run(*program.package->caching, {},
              {options_.patience, SilenceLimit::for_caching(options_.patience)}, abandon_);
   const std::lock_guard lock(mutex_);

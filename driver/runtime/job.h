@@ -1,10 +1,12 @@
 // What sessions hand to a device.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "driver/chip/chip.h"
+#include "driver/runtime/cache_claim.h"
 #include "driver/runtime/pacing.h"
 
 namespace tpu::runtime {
@@ -15,6 +17,7 @@ using chip::Clock;
 struct Program {
   const Package* package = nullptr;
   std::string name;
+  std::unique_ptr<CacheClaim> claim;
   /// When its parameters were loaded, as ParameterCache counts.
   uint64_t cached_in = 0;
   SilenceLimit silence_limit;

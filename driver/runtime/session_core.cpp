@@ -34,8 +34,13 @@ SessionCore::SessionCore(Target target)
       plan_(plan_for(target_)),
       reader_(plan_),
       warns_of_outages_(target_.options.wait_for_device) {
-  for (const Stage& stage : plan_.stages())
-    programs_.push_back({stage.op->package.get(), segment_with(target_.model, *stage.op).name()});
+  const bool is_split = !target_.model->segments().empty();
+  for (const Stage& stage : plan_.stages()) {
+    const Package& package = *stage.op->package;
+    const Model& file = segment_with(target_.model, *stage.op);
+    programs_.push_back(
+        {&package, file.name(), std::make_unique<CacheClaim>(package, &file, is_split)});
+  }
   make_slots();
   open_devices();
 }

@@ -130,8 +130,9 @@ void SimCore::end_step() {
 void SimCore::end_run() {
   const Run run = candidates_.front();
   const uint64_t token = run.model->twin->package().token;
-  if (token == 0 || token != token_)
-    for (KnownModel& model : models_) model.cached = false;
+  for (KnownModel& model : models_)
+    if (token == 0 || token != token_ || run.model->twin->overwrites(*model.twin))
+      model.cached = false;
   token_ = token;
   if (run.caching()) run.model->cached = true;
   ++(run.caching() ? caching_runs_ : inferences_);

@@ -13,7 +13,8 @@ namespace tpu::sim {
 /// A compiled model, and the plain one that says what its instructions mean.
 struct Twins {
   ModelPtr compiled;
-  ModelPtr plain;  // not needed if `compiled` is the simulator's own package
+  ModelPtr plain;           // not needed if `compiled` is the simulator's own package
+  bool is_segment = false;  // of a split model, and so compiled for a chip of its own
 };
 
 /// Computes what one Edge TPU operator would, with the part of the plain model that it replaced.
@@ -23,6 +24,11 @@ class Twin {
   Twin(Twins models, const Operator& op, Kernels kernels);
 
   const Package& package() const { return *op_.package; }
+  /// Whether both are compiled for the same memory, though they may share a token.
+  bool overwrites(const Twin& other) const {
+    return (models_.is_segment || other.models_.is_segment) &&
+           models_.compiled != other.models_.compiled;
+  }
   /// From the layers' bytes as they were received to the layers' bytes as they are sent.
   void compute(const std::vector<Bytes>& inputs, std::vector<Bytes>& outputs);
 

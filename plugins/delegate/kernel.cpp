@@ -27,7 +27,7 @@ class Kernel {
     if (!op_ || device != device_) {
       op_.reset();
       device_ = device;
-      op_.emplace(device_->coral, custom_options_, name_of(context, node));
+      op_.emplace(device_->coral, custom_options_, name_of(context, node), &context);
       inputs_.resize(op_->inputs().size());
       outputs_.resize(op_->outputs().size());
     }

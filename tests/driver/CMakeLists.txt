@@ -4,7 +4,7 @@ target_include_directories(model_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/gener
 tpuinfer_gtest(runtime_test
   SOURCES rig.cpp runtime/session_test.cpp runtime/sharing_test.cpp runtime/recovery_test.cpp
     runtime/tuning_test.cpp runtime/host_graph_test.cpp runtime/bare_operator_test.cpp
-    sim/strictness_test.cpp
+    runtime/parameter_cache_test.cpp sim/strictness_test.cpp
   LINK tpu_test_allocations LABELS threads HEAVY SessionOnCorpus.*)
 
 # Each public header must compile alone, with nothing but its own folder on the include path.

@@ -57,7 +57,10 @@ bool eventually(const std::function<bool()>& condition) {
 Rig::Rig(const std::vector<ModelPtr>& models, sim::SimOptions options) {
   std::vector<sim::Twins> twins;
   twins.reserve(models.size());
-  for (const ModelPtr& model : models) twins.push_back({model});
+  for (const ModelPtr& model : models) {
+    if (model->segments().empty()) twins.push_back({model});
+    for (const ModelPtr& segment : model->segments()) twins.push_back({segment, nullptr, true});
+  }
   options.kernels = Kernels::kReference;
   bus_ = std::make_shared<sim::SimBus>(twins, options);
 }

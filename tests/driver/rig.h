@@ -29,7 +29,7 @@ bool eventually(const std::function<bool()>& condition);
 
 class Rig {
  public:
-  /// `models` are the simulator's packages.
+  /// `models` are the simulator's packages, or split models that are joined from those.
   explicit Rig(const std::vector<ModelPtr>& models, sim::SimOptions options = {});
 
   /// For a session on this bus, whose warnings are kept here.

@@ -44,8 +44,11 @@ struct OperandSize {
 class BareOperator {
  public:
   /// `custom_options` are the operator's bytes in the model's file. They and the Coral must outlive
-  /// it. `name` stands for it in warnings. Throws Error: kBadModel or kUnsupported.
-  BareOperator(OpenCoral& coral, ByteView custom_options, std::string name);
+  /// it. `name` stands for it in warnings. If a model has several such operators, give each
+  /// the same address as `model`, or they may be taken for the segments of a split model and be
+  /// reloaded in turn. Throws Error: kBadModel or kUnsupported.
+  BareOperator(OpenCoral& coral, ByteView custom_options, std::string name,
+               const void* model = nullptr);
   BareOperator(const BareOperator&) = delete;
   BareOperator& operator=(const BareOperator&) = delete;
   ~BareOperator();

@@ -120,10 +120,10 @@ ModelPtr segment_of(const ModelPtr& whole, size_t from, size_t to) {
 TEST(Segments, RunOnOneCoralEachOrInTurnAndEqualTheWhole) {
   const ModelPtr whole = plain_detector();
   const std::vector parts = {
-      package_plain_model(segment_of(whole, 0, 1)),
-      package_plain_model(segment_of(whole, 1, whole->graph().operators.size()))};
+      package_plain_model(segment_of(whole, 0, 1), 7),
+      package_plain_model(segment_of(whole, 1, whole->graph().operators.size()), 7)};
   for (const size_t devices : {2, 1}) {
-    Rig rig(parts, {.devices = devices});
+    Rig rig({Model::join(parts)}, {.devices = devices});
     Session session(Model::join(parts), rig.options());
     for (unsigned seed = 0; seed < 3; ++seed) {
       Slot slot = session.try_acquire().value();
@@ -138,6 +138,13 @@ TEST(Segments, RunOnOneCoralEachOrInTurnAndEqualTheWhole) {
     }
     EXPECT_EQ(rig.coral(devices - 1).report().inferences, 6 / devices);
     EXPECT_EQ(session.stats().port, devices == 2 ? "0-1,0-2" : "0-1");
+    EXPECT_EQ(run_on_noise(session, 3), expected_on_noise(whole, 3));
+    EXPECT_EQ(rig.coral().report().violations, std::vector<std::string>());
+    ASSERT_EQ(rig.warnings().size(), devices == 1 ? 1U : 0U);
+    if (devices == 1)
+      EXPECT_NE(rig.warnings()[0].find("another segment"), std::string::npos);
+    else
+      EXPECT_EQ(session.stats().caching_runs, 2U);
   }
 }
 

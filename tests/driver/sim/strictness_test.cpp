@@ -54,6 +54,24 @@ TEST_F(SimCoreTest, RunningWithoutParameters) {
   EXPECT_THROW(core_.output(), Violation);
 }
 
+TEST_F(SimCoreTest, RunningAfterAnotherSegmentWasCached) {
+  const ModelPtr other = sim::package_plain_model(plain_detector(), op_.package->token);
+  const Operator& other_op = other->graph().operators[0];
+  for (const bool split : {false, true}) {
+    core_ = sim::SimCore(
+        {std::make_shared<sim::Twin>(sim::Twins{model_, nullptr, split}, op_, Kernels::kReference),
+         std::make_shared<sim::Twin>(sim::Twins{other, nullptr, split}, other_op,
+                                     Kernels::kReference)});
+    send_leading_writes(caching_);
+    send_leading_writes(*other_op.package->caching);
+    send_leading_writes(inference_);
+    if (split)
+      EXPECT_THROW(core_.output(), Violation);
+    else
+      EXPECT_FALSE(core_.output().empty());
+  }
+}
+
 TEST_F(SimCoreTest, AWriteAheadOfOutput) {
   send_leading_writes(caching_);
   send_leading_writes(inference_);
