@@ -230,7 +230,8 @@ SourcePlan plan_source(const Settings& settings, const Machine& machine) {
 void finish_source(Chain& chain, const std::string& direction) {
   // What tpuinfer takes. The converter passes these through untouched.
   constexpr const char* kDrawable =
-      "video/x-raw,format={I420,NV12,YV12,NV21,YUY2,UYVY,Y42B,Y444,GRAY8,RGB,BGR,RGBx,BGRx}";
+      "video/x-raw,format={I420,NV12,YV12,NV21,YUY2,UYVY,Y42B,Y444,GRAY8,RGB,BGR,RGBx,BGRx,"
+      "GRAY16_LE,GRAY16_BE}";
   chain.push_back({"videoconvert"});
   chain.push_back(caps_filter(kDrawable));
   if (!direction.empty()) chain.push_back({"videoflip", {{"video-direction", direction}}});

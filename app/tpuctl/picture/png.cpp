@@ -5,10 +5,20 @@
 #include <cstring>
 
 #include "app/tpuctl/picture/picture.h"
+#include "plugins/vision/frame/stretcher.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::ctl {
 namespace {
+
+/// Turns the 16-bit grey at the start of each row into RGB.
+void show_counts(Picture& picture) {
+  Bytes greys(picture.pixels.size() / 3);
+  vision::Stretcher().convert(
+      {picture.pixels.data(), ptrdiff_t{3} * picture.width, picture.width, picture.height, true},
+      greys.data(), picture.width);
+  for (size_t i = 0; i < picture.pixels.size(); ++i) picture.pixels[i] = greys[i / 3];
+}
 
 /// libpng's full reader: its simplified one changes pixels by their gamma, and hides EXIF data.
 class Reader {
@@ -29,11 +39,17 @@ class Reader {
     Picture picture(png_get_image_width(png_, info_), png_get_image_height(png_, info_));
     std::vector<uint8_t*> rows(picture.height);
     for (int y = 0; y < picture.height; ++y) rows[y] = picture.row(y);
+    const bool has_counts = png_get_bit_depth(png_, info_) == 16 &&
+                            png_get_color_type(png_, info_) == PNG_COLOR_TYPE_GRAY &&
+                            !png_get_valid(png_, info_, PNG_INFO_tRNS);
     guarded([&] {
-      ask_for_rgb();
+      if (!has_counts) ask_for_rgb();
+      png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
       png_read_image(png_, rows.data());
       png_read_end(png_, info_);
     });
+    if (has_counts) show_counts(picture);
 
     png_uint_32 exif_size = 0;
     png_bytep exif = nullptr;
@@ -50,8 +66,6 @@ class Reader {
     png_set_scale_16(png_);
     png_set_gray_to_rgb(png_);
     png_set_background(png_, &white, PNG_BACKGROUND_GAMMA_SCREEN, 0, 1.0);
-    png_set_interlace_handling(png_);
-    png_read_update_info(png_, info_);
   }
 
   /// An error jumps out of `calls`, which must therefore own nothing.

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "plugins/gst/glue/transform.h"
+#include "plugins/vision/frame/stretcher.h"
 
 namespace tpu::gst {
 
-/// An element that passes each frame on with its caps unchanged, at any stride.
+/// An element that passes each frame on with its caps unchanged, at any stride. GRAY16 alone is
+/// first made GRAY8, which is then what input() describes.
 class InPlaceElement : public Transform {
  public:
   using Transform::Transform;
@@ -29,6 +32,9 @@ class InPlaceElement : public Transform {
   enum class Padding { kNotAsked, kRead, kMisread };
 
   bool must_remove_padding();
+  static GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction,
+                                 GstCaps* caps, GstCaps* filter);
+  static gboolean adopt_caps(GstBaseTransform* transform, GstCaps* input, GstCaps* output);
   static GstFlowReturn transform_in_place(GstBaseTransform* transform, GstBuffer* buffer);
   static gboolean propose_allocation(GstBaseTransform* transform, GstQuery* decided,
                                      GstQuery* query);
@@ -36,6 +42,8 @@ class InPlaceElement : public Transform {
                                              GstBuffer** output);
 
   std::atomic<Padding> padding_ = Padding::kNotAsked;
+  std::optional<GstVideoInfo> deep_input_;  // while GRAY16 comes
+  vision::Stretcher stretcher_;
 };
 
 }  // namespace tpu::gst

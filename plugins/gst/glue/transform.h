@@ -28,9 +28,10 @@ class Transform : public Element {
   const GstVideoInfo& input() const { return input_; }
   const GstVideoInfo& output() const { return output_; }
 
- private:
+ protected:
   static gboolean set_caps(GstBaseTransform* transform, GstCaps* input, GstCaps* output);
 
+ private:
   GstVideoInfo input_{}, output_{};
 };
 

@@ -45,7 +45,8 @@ bool holds_frame(const GstVideoInfo& info, GstBuffer* buffer) {
     const int64_t down =
         int64_t{meta->stride[plane]} * (GST_VIDEO_INFO_COMP_HEIGHT(&info, component) - 1);
     const int64_t across = int64_t{GST_VIDEO_INFO_COMP_PSTRIDE(&info, component)} *
-                           (GST_VIDEO_INFO_COMP_WIDTH(&info, component) - 1);
+                               (GST_VIDEO_INFO_COMP_WIDTH(&info, component) - 1) +
+                           (GST_VIDEO_INFO_COMP_DEPTH(&info, component) - 1) / 8;
     if (first + down < 0 ||
         std::cmp_greater_equal(first + std::max<int64_t>(down, 0) + across, size))
       return false;
@@ -67,6 +68,17 @@ void keep_mapped(GstMemory* memory) {
   gst_mini_object_set_qdata(object, kKept, memory, [](gpointer kept) {
     static_cast<GstMemory*>(kept)->allocator->mem_unmap(static_cast<GstMemory*>(kept));
   });
+}
+
+/// A new buffer with the same metadata, and room for a frame of `info`.
+GstBuffer* with_new_memory(const GstVideoInfo& info, GstBuffer* buffer) {
+  GstBuffer* copy = gst_buffer_copy(buffer);
+  while (GstVideoMeta* meta = gst_buffer_get_video_meta(copy))
+    gst_buffer_remove_meta(copy, &meta->meta);
+  gst_buffer_replace_all_memory(copy, gst_allocator_alloc(nullptr, info.size, nullptr));
+  // At such sizes even the usual layout rounds up, and the spare bytes would hold stale memory.
+  if (info.width % 8 != 0 || info.height % 2 != 0) gst_buffer_memset(copy, 0, 0, info.size);
+  return copy;
 }
 
 }  // namespace
@@ -124,15 +136,20 @@ bool is_padded(const GstVideoInfo& info, GstBuffer* buffer) {
 }
 
 GstBuffer* copy_without_padding(const GstVideoInfo& info, GstBuffer* buffer) {
-  g_autoptr(GstBuffer) copy = gst_buffer_copy(buffer);
-  while (GstVideoMeta* meta = gst_buffer_get_video_meta(copy))
-    gst_buffer_remove_meta(copy, &meta->meta);
-  gst_buffer_replace_all_memory(copy, gst_allocator_alloc(nullptr, info.size, nullptr));
-  // At such sizes even the usual layout rounds up, and the spare bytes would hold stale memory.
-  if (info.width % 8 != 0 || info.height % 2 != 0) gst_buffer_memset(copy, 0, 0, info.size);
+  g_autoptr(GstBuffer) copy = with_new_memory(info, buffer);
   MappedFrame from(info, buffer, GST_MAP_READ);
   MappedFrame to(info, copy, GST_MAP_WRITE);
   gst_video_frame_copy(to.mapping(), from.mapping());
+  return std::exchange(copy, nullptr);
+}
+
+GstBuffer* copy_stretched(const GstVideoInfo& deep, const GstVideoInfo& grey, GstBuffer* buffer,
+                          vision::Stretcher& stretcher) {
+  g_autoptr(GstBuffer) copy = with_new_memory(grey, buffer);
+  const MappedFrame from(deep, buffer, GST_MAP_READ), to(grey, copy, GST_MAP_WRITE);
+  stretcher.convert({from.frame().planes[0], from.frame().strides[0], deep.width, deep.height,
+                     GST_VIDEO_INFO_FORMAT(&deep) == GST_VIDEO_FORMAT_GRAY16_BE},
+                    to.frame().planes[0], to.frame().strides[0]);
   return std::exchange(copy, nullptr);
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "plugins/vision/frame/frame.h"
+#include "plugins/vision/frame/stretcher.h"
 
 namespace tpu::gst {
 
@@ -41,5 +42,8 @@ class MappedFrame {
 bool is_padded(const GstVideoInfo& info, GstBuffer* buffer);
 /// A new buffer with the same picture and metadata, laid out as the caps imply. Throws Error.
 GstBuffer* copy_without_padding(const GstVideoInfo& info, GstBuffer* buffer);
+/// The same, from the GRAY16 of `deep` to the GRAY8 of `grey`.
+GstBuffer* copy_stretched(const GstVideoInfo& deep, const GstVideoInfo& grey, GstBuffer* buffer,
+                          vision::Stretcher& stretcher);
 
 }  // namespace tpu::gst

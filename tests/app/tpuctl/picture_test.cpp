@@ -119,6 +119,16 @@ TEST_F(Pictures, ReadsEveryKindOfJpeg) {
   }
 }
 
+TEST_F(Pictures, StretchesThermalCountsButNotAnOrdinaryPicture) {
+  for (const bool interlaced : {false, true}) {
+    write_png(PNG_COLOR_TYPE_GRAY, 16, {200, 1, 202, 1}, interlaced);
+    expect_near(colour_at(read_picture(path_), 0, 5), {21, 21, 21});
+    expect_near(corner(), {234, 234, 234});
+  }
+  write_png(PNG_COLOR_TYPE_GRAY, 16, {10, 1, 202, 1});
+  EXPECT_EQ(corner(), (Colour{201, 201, 201}));
+}
+
 TEST_F(Pictures, ReadsEveryKindOfPng) {
   const struct {
     int type, depth;
