@@ -108,6 +108,8 @@ int run(int count, char** arguments) {
   // A closed pipe or a file at its size limit is an error for one output, not the end of all.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  const std::string& results = settings.inference.results;
+  if (!line.check && (results == "-" || results == "/dev/stdout")) keep_log_off_standard_output();
   if (!line.check) return line.once ? pass_once(line, settings) : serve(line, settings);
   start_gstreamer();
   print_check(line.once ? settings_for_one_pass(settings) : settings);

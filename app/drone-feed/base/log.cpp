@@ -18,6 +18,7 @@ constexpr auto kNowhere = std::string::npos;
 constexpr std::string_view kMask = "***";
 
 std::atomic<LogWriter*> background_writer = nullptr;
+std::atomic<int> plain_lines_descriptor = STDOUT_FILENO;
 
 /// How much of the text after "://" is the URL. People write spaces in passwords, so it runs on to
 /// any '@' that could end one.
@@ -104,11 +105,13 @@ void log_in_background() {
   g_log_set_default_handler(on_glib_message, nullptr);
 }
 
+void keep_log_off_standard_output() { plain_lines_descriptor = STDERR_FILENO; }
+
 void flush_log() {
   if (LogWriter* writer = background_writer) writer->flush();
 }
 
-void print_line(std::string_view text) { write_line(STDOUT_FILENO, "", text); }
+void print_line(std::string_view text) { write_line(plain_lines_descriptor, "", text); }
 
 void print_error(std::string_view text) { write_line(STDERR_FILENO, "drone-feed: ", text); }
 

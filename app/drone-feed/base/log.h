@@ -20,6 +20,8 @@ std::string clock_text(std::chrono::duration<double> time);
 /// From now on a thread does the writing, so nothing waits for a reader that has stalled. That
 /// includes GLib's own warnings.
 void log_in_background();
+/// From now on every line goes to standard error.
+void keep_log_off_standard_output();
 /// Waits for that thread, for as long as it makes headway.
 void flush_log();
 

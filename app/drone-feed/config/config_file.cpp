@@ -213,7 +213,7 @@ class Reader {
 
   /// A relative path starts at the file's folder, wherever the program was started.
   std::string anchored(const Key& key, const std::string& value) const {
-    if (value.empty()) return value;
+    if (value.empty() || (key.name == "inference.results" && value == "-")) return value;
     const fs::path beside = path_.parent_path() / value;
     if (key.name == "inference.model" && value.ends_with(".tflite") && fs::exists(beside)) {
       return beside;

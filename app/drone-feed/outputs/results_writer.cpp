@@ -1,4 +1,4 @@
-// Writes results as JSON Lines, to a file or a pipe.
+// Writes results as JSON Lines, to a file, a pipe or standard output.
 #include <fcntl.h>
 
 #include <iomanip>
@@ -28,7 +28,7 @@ struct ResultsTarget {
 /// A pipe, a device or /dev/stdout, which takes lines without end and holds none.
 bool is_stream(const fs::path& path) {
   const std::string name = path;
-  return name.starts_with("/dev/std") || name.starts_with("/dev/fd/") ||
+  return name == "-" || name.starts_with("/dev/std") || name.starts_with("/dev/fd/") ||
          name.starts_with("/proc/") || fs::is_other(path);
 }
 
@@ -48,6 +48,7 @@ CappedFiles capped_results(const fs::path& file, const ResultsTarget& target) {
 }
 
 void check_writable(const ResultsTarget& target) {
+  if (target.path == "-") return;
   const fs::path file = real_path(target.path);
   const fs::path& deciding = fs::exists(file) ? file : file.parent_path();
   const int cause = fs::is_directory(file) ? EISDIR : access(deciding.c_str(), W_OK) ? errno : 0;
@@ -92,7 +93,9 @@ ResultsWriter::ResultsWriter(ResultsTarget& target)
 
 // A pipe cannot be opened before its reader has. Results wait for that.
 void ResultsWriter::open_stream() {
-  file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+  file_ =
+      Descriptor(path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path_.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
   const int cause = errno;
   if (file_) {
     timer_.reset();
@@ -170,7 +173,8 @@ std::optional<OutputPlan> plan_results(const Settings& settings) {
   return OutputPlan{
       .name = "the results file",
       .alarm = "NO LOG",
-      .summary = "Writes results to " + inference.results,
+      .summary =
+          "Writes results to " + (inference.results == "-" ? "standard output" : inference.results),
       .check = [target] { check_writable(*target); },
       .open = [target](OutputHost&) { return std::make_unique<ResultsWriter>(*target); }};
 }

@@ -14,7 +14,9 @@ namespace tpu::vision {
 
 ResultsFile::ResultsFile(std::filesystem::path path)
     : path_(std::move(path)),
-      descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)) {
+      descriptor_(path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(path_.c_str(),
+                                      O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)) {
   if (descriptor_ >= 0) return;
   const std::string cause = std::generic_category().message(errno);
   fail(ErrorCode::kIo, "cannot create the results file '", path_.string(), "': ", cause,
@@ -32,12 +34,12 @@ void ResultsFile::write(std::string_view line) {
     } else if (errno != EINTR) {
       const std::string cause = std::generic_category().message(errno);
       // Takes back the part of the line that fitted; a pipe cannot, and need not.
-      std::ignore = ftruncate(descriptor_, static_cast<off_t>(whole_bytes_));
+      if (const auto fitted = static_cast<off_t>(line_.size() - rest.size()); fitted > 0)
+        std::ignore = ftruncate(descriptor_, lseek(descriptor_, -fitted, SEEK_CUR));
       fail(ErrorCode::kIo, "cannot write to the results file '", path_.string(), "': ", cause,
            ". It ends here; free some space or set results-file to another disk.");
     }
   }
-  whole_bytes_ += line_.size();
 }
 
 }  // namespace tpu::vision

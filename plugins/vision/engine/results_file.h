@@ -8,7 +8,7 @@ namespace tpu::vision {
 /// A JSON Lines file that only ever holds whole lines.
 class ResultsFile {
  public:
-  /// Empties or creates the file. Throws Error.
+  /// Empties or creates the file; "-" is standard output. Throws Error.
   explicit ResultsFile(std::filesystem::path path);
   ResultsFile(const ResultsFile&) = delete;
   ResultsFile& operator=(const ResultsFile&) = delete;
@@ -21,7 +21,6 @@ class ResultsFile {
   std::filesystem::path path_;
   int descriptor_;
   std::string line_;
-  uint64_t whole_bytes_ = 0;
 };
 
 }  // namespace tpu::vision
