@@ -58,6 +58,9 @@ Chain plan_annotator(const Settings& settings) {
                  {"tpuinfer", inference_properties(settings)}};
   chain.back().properties.insert(
       {{"mode", settings.once ? "blocking" : "live"}, {"overlay", "false"}, {"json", "false"}});
+  // The tiles have a tracker of their own, even where there is no other.
+  chain.back().properties.insert(inference.tracker_properties.begin(),
+                                 inference.tracker_properties.end());
   if (inference.track) chain.push_back({"tputrack", inference.tracker_properties});
   chain.back().properties["json"] = "false";
   // The outputs read typed results, so no element needs to describe them for others.

@@ -75,7 +75,8 @@ class Run final : public Command {
         "1.\n\nExample:\n  tpuctl run ssd-mobilenet-v2 street.jpg --output boxes.png");
     model_.declare_all(command);
     command.option_defaults()->group("Regions");
-    add_settings(command, region_settings(model_.regions));
+    add_settings(command,
+                 region_settings(model_.regions) + tracker_settings(model_.regions.tracker));
     command.option_defaults()->group("Input and output");
     command.add_option("IMAGE", images_, "JPEG or PNG files, or folders of them")->type_name("");
     command
@@ -101,6 +102,9 @@ class Run final : public Command {
   int run() override {
     if (!tensors_.empty() && !images_.empty()) {
       throw CLI::ValidationError("give pictures or --tensor, not both");
+    }
+    if (dump_ == "-") {
+      throw CLI::ValidationError("--dump needs a folder; for standard output, use --json");
     }
     if (model_.regions.kind == vision::InferenceRegion::kRoiList) {
       throw CLI::ValidationError(

@@ -48,7 +48,7 @@ struct InferProperties : InferenceOptions {
     const SettingList swapped = swap_settings(*this);
     for (Setting& one : shared)
       one.live |= std::ranges::count(swapped, one.name, &Setting::name) > 0;
-    return shared + own + overlay_settings(drawing) +
+    return shared + tracker_settings(regions.tracker) + own + overlay_settings(drawing) +
            report.settings(
                "A file to replace with one line of JSON for each inference. The same line is the "
                "field 'json' of the element message 'tpuinfer-result'");
@@ -74,6 +74,7 @@ class Infer final : public InPlaceElement {
   GstStructure* stats() const override;
 
  private:
+  void adopt_tracker_settings();
   bool check_without_device();
   std::unique_ptr<Engine> make_engine(InferProperties options, const vision::FrameFormat& format);
   std::unique_ptr<Engine> install(std::unique_ptr<Engine> engine);
@@ -105,6 +106,7 @@ class Infer final : public InPlaceElement {
 void Infer::start() {
   swap_ = std::make_unique<ModelSwap>(*this);
   options_ = properties().read<InferProperties>();
+  adopt_tracker_settings();
   options_.request.session.on_warning = warning_handler();
   settled_ = winding_down_ = false;
   g_autofree char* name = gst_element_get_name(owner());
@@ -123,6 +125,15 @@ void Infer::start() {
                               check_without_device();
   if (!must_ask_first) install(make_engine(options_, kTrialFormat));
   reporter_.open(options_.report);  // last, so that a wrong setting does not cost the old file
+}
+
+/// The tiles' tracker takes each setting that it was not given from a tputrack further on.
+void Infer::adopt_tracker_settings() {
+  const ElementRef next = next_element(GST_BASE_TRANSFORM_SRC_PAD(owner()), "tputrack");
+  if (!next) return;
+  SettingList unset = tracker_settings(options_.regions.tracker);
+  std::erase_if(unset, [&](const Setting& one) { return properties().was_given(one.name); });
+  element_of(next.get()).properties().store_in(unset);
 }
 
 /// Checks the settings against the model, as the engine will. True if it would look for a Coral.
@@ -244,7 +255,7 @@ bool Infer::follow_model() {
 /// Unless the user has said how this element should draw, a tpuoverlay further on does it alone.
 bool Infer::draws() const {
   return options_.overlay &&
-         (drawing_given_ || !leads_to_overlay(GST_BASE_TRANSFORM_SRC_PAD(owner())));
+         (drawing_given_ || !next_element(GST_BASE_TRANSFORM_SRC_PAD(owner()), "tpuoverlay"));
 }
 
 bool Infer::shows_results() const {

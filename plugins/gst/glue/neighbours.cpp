@@ -28,13 +28,13 @@ Neighbour neighbour_of(GstPad* pad) {
   return {std::move(element), std::move(peer)};
 }
 
-bool leads_to_overlay(GstPad* source_pad) {
+ElementRef next_element(GstPad* source_pad, std::string_view factory) {
   for (Neighbour next = neighbour_of(source_pad); next.element;
        next = neighbour_of(next.far_pad().get())) {
-    if (next.factory() == "tpuoverlay") return true;
+    if (next.factory() == factory) return std::move(next.element);
     if (!GST_IS_BASE_TRANSFORM(next.element.get()) && next.factory() != "queue") break;
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace tpu::gst

@@ -28,7 +28,8 @@ struct Neighbour {
 /// `pad` may be null.
 Neighbour neighbour_of(GstPad* pad);
 
-/// Whether every frame that leaves the pad comes to a tpuoverlay, with its metadata.
-bool leads_to_overlay(GstPad* source_pad);
+/// The first element from that factory that every frame which leaves the pad comes to, with its
+/// metadata; or null.
+ElementRef next_element(GstPad* source_pad, std::string_view factory);
 
 }  // namespace tpu::gst

@@ -48,10 +48,10 @@ class Properties {
     store_in(values.settings());
     return values;
   }
-
- private:
+  /// Stores the values of those settings that were given.
   void store_in(const SettingList& settings) const;
 
+ private:
   mutable std::mutex mutex_;
   std::map<std::string_view, GValue> values_;
   std::set<std::string_view> given_;  // the others are left at their fields' defaults

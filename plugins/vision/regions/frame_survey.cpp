@@ -41,7 +41,7 @@ class FrameSurvey final : public Survey {
                                          stretch ? Fit::kStretch : Fit::kLetterbox);
     if (!live && !rationed) return;
     schedule_.emplace(format, tiles_);
-    tracker_.emplace();
+    tracker_.emplace(options_.tracker);
   }
 
   bool follows_every_frame() const override { return schedule_.has_value(); }
@@ -81,7 +81,8 @@ class FrameSurvey final : public Survey {
   }
 
   std::optional<FrameMotion> motion() const override {
-    return tracker_ ? std::optional(tracker_->motion()) : std::nullopt;
+    if (!tracker_ || !options_.tracker.camera_motion) return std::nullopt;
+    return tracker_->motion();
   }
 
  private:

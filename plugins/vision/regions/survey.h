@@ -7,7 +7,7 @@
 
 #include "plugins/vision/analyzer.h"
 #include "plugins/vision/regions/look.h"
-#include "plugins/vision/track/camera_motion.h"
+#include "plugins/vision/track/tracker.h"
 
 namespace tpu::vision {
 
@@ -19,6 +19,7 @@ struct RegionOptions {
   std::string tiles = "off";  // for Tiling::parse()
   double tile_overlap = 0.2;
   int tiles_per_frame = 0;
+  TrackerOptions tracker;  // of the one that follows objects between the turns of their tiles
 
   /// Whether a frame may take more than one inference.
   bool splits_frames() const { return tiles != "off" || kind == InferenceRegion::kRoiList; }

@@ -107,6 +107,43 @@ class WithoutCorpus(LaunchTest):
         self.assertEqual({(line["width"], line["height"]) for line in main}, {(640, 480)})
         self.assertTrue(any(line["objects"] for line in main))
 
+    def test_the_tiles_tracker_has_its_own_settings_or_the_next_trackers(self):
+        def regions(*rest):
+            """The schedule looks again where its tracker expects the ball, which keeps moving."""
+            self.launch(["videotestsrc", "pattern=ball", "foreground-color=0xffff0000",
+                         "num-buffers=25", "!", "video/x-raw,width=256,height=160,framerate=4/1"],
+                        ["tpuinfer", "backend=cpu", "overlay=false", "tiles=auto",
+                         "tiles-per-frame=3", f"model={TINY_MODELS / 'detector.tflite'}",
+                         self.results_file, *rest], ["fakesink"])
+            return [line["regions"] for line in self.results()]
+
+        usual = regions("!", "tputrack")
+        for settings in (["fade-time=0", "memory-time=0"], ["camera-motion=false"]):
+            with self.subTest(settings):
+                changed = regions("!", "queue", "!", "tputrack", *settings)
+                self.assertNotEqual(changed, usual)
+                self.assertEqual(regions(*settings), changed)
+        self.assertEqual(regions("memory-time=2", "!", "tputrack", "memory-time=0"), usual)
+
+    def test_a_dash_is_standard_output(self):
+        printed = self.launch(["-q", *frames(2)], ["tpuinfer", "backend=cpu", "results-file=-",
+                              f"model={TINY_MODELS / 'detector.tflite'}"], ["fakesink"])
+        self.assertEqual([json.loads(line)["width"] for line in printed.splitlines()], [64, 64])
+
+    def test_counts_of_16_bits_are_stretched_to_grey(self):
+        counts, grey = self.folder / "counts", self.folder / "grey"
+        for name, order in (("le", "<"), ("be", ">")):
+            counts.write_bytes(struct.pack(f"{order}64H", *range(30000, 30640, 10)) * 48)
+            self.launch(["filesrc", f"location={counts}"],
+                        ["rawvideoparse", f"format=gray16-{name}", "width=64", "height=48"],
+                        ["videoconvert"], ["tpuinfer", "backend=cpu", "overlay=false",
+                                           f"model={TINY_MODELS / 'detector.tflite'}"],
+                        ["filesink", f"location={grey}"])
+            row = list(grey.read_bytes()[:64])
+            self.assertEqual(grey.stat().st_size, 64 * 48)
+            self.assertEqual(row, sorted(set(row)))
+            self.assertGreater(row[-1] - row[0], 200)
+
     def test_an_image_filter_is_said_to_draw_nothing(self):
         model = self.folder / "blur.tflite"
         subprocess.run([BIN / "tpuctl", "make-filter", "gaussian", "--size", "16x16", "--output",
@@ -287,7 +324,9 @@ class OnStandIn(LaunchTest):
     def test_two_segments_run_in_turn(self):
         element = ["tpuinfer", f"model={compiled(SEGMENTS[0])}", self.results_file,
                    f"segments=<{compiled(SEGMENTS[1])}>"]
-        self.on_stand_in(SEGMENTS, frames(3), element, ["fakesink"], reply="noise")
+        printed, log = self.on_stand_in(SEGMENTS, frames(3), element, ["fakesink"], reply="noise")
+        self.assertEqual(log.count("cached "), 6, log)
+        self.assertRegex(printed, "another segment of its model, so every switch sends its 3.6 MB")
         self.assertEqual([isinstance(line["objects"], list) for line in self.results()], [True] * 3)
 
     def test_a_fault_costs_no_frame_and_results_resume(self):
