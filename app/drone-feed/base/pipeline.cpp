@@ -22,6 +22,15 @@ std::string text_of(GstMessage* message) {
   return concat(text, " (", rest.substr(0, rest.find('\n')), ")");
 }
 
+/// Cameras add tracks of their own, such as a GoPro's sensor readings, which nothing here needs.
+bool is_about_data_track(GstMessage* warning) {
+  Owned<GError> error;
+  gst_message_parse_warning(warning, Out(error), nullptr);
+  return g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
+         !g_regex_match_simple("(video|image|audio)/", error->message, G_REGEX_RAW,
+                               GRegexMatchFlags{});
+}
+
 void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMessage* message) {
   const auto report_error = [&](const std::string& text) {
     if (!handlers.on_error) fail(ErrorCode::kIo, text);
@@ -31,6 +40,7 @@ void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMe
     case GST_MESSAGE_ERROR:
       return report_error(text_of(message));
     case GST_MESSAGE_WARNING:
+      if (is_about_data_track(message)) return;
       // A video filter only warns of a frame that it cannot read, and passes on a blank one.
       if (!text_of(message).ends_with("(invalid video buffer received)"))
         return warn(name, ": ", text_of(message));

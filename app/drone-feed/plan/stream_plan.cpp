@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "app/drone-feed/plan/mp4_index.h"
 #include "app/drone-feed/plan/plans.h"
 #include "tpuinfer/error.h"
 
@@ -38,6 +39,11 @@ std::string file_obstacle(const std::string& path) {
   }
   if (std::filesystem::is_directory(path))
     return "the source " + path + " is a folder, not a video";
+  if (lacks_mp4_index(path)) {
+    return "the source " + path +
+           " was cut off before its index, as when a camera loses power or a copy is interrupted. "
+           "Copy it again, or repair it with the camera or a tool such as untrunc";
+  }
   return "";
 }
 
