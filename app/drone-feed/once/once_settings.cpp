@@ -1,8 +1,12 @@
 #include "app/drone-feed/once/once_settings.h"
 
+#include <atomic>
 #include <filesystem>
 
+#include "app/common/computer.h"
 #include "app/drone-feed/base/log.h"
+#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/plan/screen.h"
 #include "app/drone-feed/stages/source.h"
 
 namespace tpu::feed {
@@ -36,7 +40,42 @@ void refuse_overwriting(const Settings& settings) {
   }
 }
 
+/// The aircraft's configuration may name hardware that the machine at home lacks.
+void do_without_missing_hardware(Settings& settings) {
+  if (settings.encoder.kind == "v4l2" && !Machine::probe().has_element("v4l2h264enc")) {
+    settings.encoder.kind = "auto";
+  }
+  DisplaySettings& display = settings.display;
+  if (!display.enabled || display.sink != "kmssink") return;
+  // A desktop keeps its screen to itself.
+  display.enabled = !has_desktop() && find_screen();
+  if (!display.enabled) warn("--once leaves the display out, as there is no screen for kmssink");
+}
+
+/// Files' own counts and lengths are often missing, so it decodes the first frames.
+bool is_too_short_to_track(const SourceSettings& source) {
+  // At the usual threshold, a sighting takes five views of an object that is being tracked.
+  constexpr int kEnoughFrames = 6;
+  Loop loop;
+  std::atomic<int> frames = 0;
+  const auto count = [&](const Frame& /*frame*/) {
+    if (++frames == kEnoughFrames) loop.quit();
+  };
+  Pipeline trial("source", plan_stream(source, Payload::kUnknown).chain,
+                 {count, [&](const std::string&) { loop.quit(); }, [&] { loop.quit(); }});
+  trial.start();
+  loop.run();
+  return frames < kEnoughFrames;
+}
+
 }  // namespace
+
+VideoFile examine_source(Settings& settings) {
+  VideoFile file = VideoFile::examine(settings.source.location);
+  settings.filmed_at = file.filmed_at;
+  settings.is_still = settings.sightings.is_on() && is_too_short_to_track(settings.source);
+  return file;
+}
 
 Settings settings_for_one_pass(Settings settings) {
   SourceSettings& source = settings.source;
@@ -54,6 +93,7 @@ Settings settings_for_one_pass(Settings settings) {
   if (settings.web.listen || !settings.publish_url.empty()) {
     warn("--once neither serves the page nor publishes, as its video is not live");
   }
+  do_without_missing_hardware(settings);
   settings.web = {};
   settings.publish_url.clear();
   source.wait = false;

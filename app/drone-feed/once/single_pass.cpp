@@ -10,12 +10,12 @@ using namespace std::chrono_literals;
 
 SinglePass::SinglePass(Settings settings, Nanoseconds limit)
     : settings_(settings_for_one_pass(std::move(settings))),
-      file_(VideoFile::examine(settings_.source.location)),
+      file_(examine_source(settings_)),
       limit_(limit),
       format_(settings_.camera.fps),
       outputs_(settings_) {
   if (!settings_.output.empty()) movie_.emplace(settings_, file_);
-  annotator_.emplace(settings_, std::bind_front(&Outputs::show_clean, &outputs_),
+  annotator_.emplace(settings_, std::bind_front(&SinglePass::on_clean, this),
                      [this](Frame frame) { on_annotated(std::move(frame)); });
   annotator_->announce();
 }
@@ -108,6 +108,16 @@ void SinglePass::open_movie(const GstVideoInfo& video) {
   const std::lock_guard lock(mutex_);
   is_ready_ = true;
   changed_.notify_all();
+}
+
+// The outputs hear of the switch only once a frame has been drawn on, which is a frame too late.
+void SinglePass::on_clean(const Frame& frame) {
+  outputs_.show_clean(frame);
+  overlay_switch_.follow(outputs_, frame.time());
+  const bool wanted = outputs_.controls().boxes;
+  if (std::exchange(shows_boxes_, wanted) == wanted) return;
+  annotator_->restyle("style",
+                      wanted ? settings_.overlay_properties : Properties{{"style", "none"}});
 }
 
 void SinglePass::on_annotated(Frame frame) {

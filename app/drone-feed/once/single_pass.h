@@ -31,12 +31,13 @@ class SinglePass {
   void start_reading();
   void on_read(Frame frame);
   void open_movie(const GstVideoInfo& video);
+  void on_clean(const Frame& frame);
   void on_annotated(Frame frame);
   void end_input();
   void stop_frames();
   void close_outputs();
 
-  const Settings settings_;
+  Settings settings_;
   const VideoFile file_;
   const Nanoseconds limit_, began_ = uptime();
   std::string damage_;  // why the file could not be read to its end
@@ -54,7 +55,12 @@ class SinglePass {
   bool is_ready_ = false, input_ended_ = false, stopping_ = false;
 
   std::atomic<bool> is_writing_ = false;
-  Tally tally_;  // the annotator's thread's
+
+  // The annotator's thread's.
+  Tally tally_;
+  Switches overlay_switch_{{.overlay = settings_.switches.overlay}};
+  bool shows_boxes_ = true;
+
   std::optional<Movie> movie_;
   std::optional<Annotator> annotator_;
   Outputs outputs_;

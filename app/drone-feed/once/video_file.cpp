@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "app/drone-feed/telemetry/readings.h"
+#include "plugins/vision/photo/exposure_time.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
@@ -16,6 +18,33 @@ Sound sound_of(GstDiscovererStreamInfo* stream) {
   const Owned<GstCaps> aac(
       gst_caps_from_string("audio/mpeg,mpegversion={2,4},stream-format={raw,adts}"));
   return caps && gst_caps_can_intersect(caps.get(), aac.get()) ? Sound::kAac : Sound::kOther;
+}
+
+std::optional<UtcTime> tagged_time(const GstDiscovererInfo* info) {
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS  // it alone has the container's tags and the streams'
+      const GstTagList* tags = gst_discoverer_info_get_tags(info);
+  G_GNUC_END_IGNORE_DEPRECATIONS
+  g_autoptr(GstDateTime) tag = nullptr;
+  if (!tags || !gst_tag_list_get_date_time(tags, GST_TAG_DATE_TIME, &tag) ||
+      !gst_date_time_has_second(tag)) {
+    return std::nullopt;
+  }
+  g_autoptr(GDateTime) time = gst_date_time_to_g_date_time(tag);
+  if (!time) return std::nullopt;
+  return UtcTime(std::chrono::seconds(g_date_time_to_unix(time)));
+}
+
+std::optional<UtcTime> time_of_filming(const std::string& path, const GstDiscovererInfo* info,
+                                       Nanoseconds duration) {
+  using namespace std::chrono;
+  const auto written = file_clock::to_sys(std::filesystem::last_write_time(path));
+  const std::optional<UtcTime> evidence[] = {vision::exposure_time(path), tagged_time(info),
+                                             floor<microseconds>(written - duration)};
+  // A camera whose clock was never set gives 1904, 1970 or 2000.
+  for (const std::optional<UtcTime>& time : evidence) {
+    if (time && reading::is_real(*time)) return time;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -41,6 +70,7 @@ VideoFile VideoFile::examine(const std::string& path) {
   if (sounds) file.sound = sound_of(GST_DISCOVERER_STREAM_INFO(sounds->data));
   const GstClockTime duration = gst_discoverer_info_get_duration(info.get());
   if (GST_CLOCK_TIME_IS_VALID(duration)) file.duration = Nanoseconds(duration);
+  file.filmed_at = time_of_filming(path, info.get(), file.duration);
   return file;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "app/drone-feed/base/loop.h"
@@ -13,6 +14,8 @@ struct VideoFile {
   std::string uri;
   Nanoseconds duration{0};  // zero if it does not say
   Sound sound = Sound::kNone;
+  /// Of its first frame: by its EXIF data or tags, or else by when it was last written.
+  std::optional<std::chrono::sys_time<std::chrono::microseconds>> filmed_at;
 
   /// Throws Error if it has no video.
   static VideoFile examine(const std::string& path);

@@ -17,7 +17,9 @@ void set_or_reset(GstElement* element, const std::string& name, const Properties
 Annotator::Annotator(const Settings& settings, FrameViewer on_clean, FrameHandler on_frame)
     : pipeline_("inference", plan_annotator(settings), {.on_frame = std::move(on_frame)}),
       infer_(pipeline_.find("tpuinfer")) {
-  if (settings.sightings.is_on()) pipeline_.view_input_of(overlay(), std::move(on_clean));
+  if (settings.sightings.is_on() || settings.once) {
+    pipeline_.view_input_of(overlay(), std::move(on_clean));
+  }
   pipeline_.start();
 }
 

@@ -11,7 +11,7 @@ namespace tpu::feed {
 class Annotator final : public Part {
  public:
   /// Throws Error if the model cannot run. Results ride with the frames that it gives.
-  /// `on_clean` is lent each of them before it is drawn on, if there are sightings to photograph.
+  /// `on_clean` is lent each of them before it is drawn on, with sightings or --once.
   Annotator(const Settings& settings, FrameViewer on_clean, FrameHandler on_frame);
 
   void push(Frame frame) { pipeline_.push(std::move(frame)); }

@@ -5,12 +5,15 @@ import os
 import pty
 import resource
 import signal
+import struct
 import subprocess
 import unittest
+from pathlib import Path
 
-from feed_harness import (DEADLINE, ENVIRONMENT, TINY, FeedTest, ffmpeg, make_clip, play, probe,
-                          read_results, run_feed, wait_for)
-from harness import BIN, output_of
+from autopilot import ATTITUDE, CHANNELS, POSITION, report
+from feed_harness import (DEADLINE, ENVIRONMENT, TINY, FeedTest, address_of, ffmpeg, make_clip,
+                          play, probe, read_results, run_feed, udp_socket, wait_for)
+from harness import BIN, CORPUS, needs_corpus, output_of
 
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]
 SMALL = {"size": "160x120", "rate": 10}
@@ -146,6 +149,72 @@ class Once(FeedTest):
         self.assertIn("  red: at most 1 at once, in 5 frames", done.stdout)
         self.assertIn("rtsp://127.0.0.1:", done.stdout)
         self.assertFalse((self.folder / "clips").exists())
+
+    def test_every_shipped_profile_will_do(self):
+        clip, receiver = self.clip(seconds=0.2, **SMALL), self.enterContext(udp_socket())
+        profiles = list((Path(__file__).parents[3] / "configs").glob("*.toml"))
+        self.assertIn("zero-w-analogue.toml", [profile.name for profile in profiles])
+        for profile in profiles:
+            with self.subTest(profile.name):
+                done = self.once(clip, "--config", profile, "--tiles", "off", "--rtsp",
+                                 "127.0.0.1:0", "--udp", address_of(receiver))
+                self.assertRegex(done.stdout, "Done: +2 frames")
+
+    def test_the_logs_overlay_switch_acts_on_the_very_frame(self):
+        log = self.folder / "flight.tlog"
+        log.write_bytes(b"".join(
+            struct.pack(">Q", 1750000000000000 + tick * 100000)
+            + report(message, tick / 10, (2000 if 4 <= tick < 7 else 1000,) * 18)
+            for tick in range(12) for message in (CHANNELS, ATTITUDE, POSITION)))
+        config = self.config('[switches]\noverlay = 7\n[telemetry]\nfile = "flight.tlog"\n'
+                             'offset_seconds = 0.02\n')
+        clip = self.clip(rate=10)
+        self.annotate(clip, "--config", config, "--backend", "cpu")
+        plain = play(str(clip), 1)[0]
+        drawn = [sum(abs(a - b) > 90 for a, b in zip(frame, plain)) > 500
+                 for frame in play(str(self.output), 10)]
+        self.assertEqual(drawn, [False] * 4 + [True] * 3 + [False] * 3)
+
+    def test_results_on_standard_output_have_it_to_themselves(self):
+        clip = self.clip(seconds=0.3, **SMALL)
+        config = self.config('[inference]\nresults = "-"\n')
+        for arguments in (["--results", "-"], ["--config", config], ["--results", "/dev/stdout"]):
+            with self.subTest(arguments):
+                done = self.once(clip, *arguments)
+                self.assertEqual([json.loads(line)["pts_ns"] for line in done.stdout.splitlines()],
+                                 [0, 100000000, 200000000])
+                self.assertIn("Found:", done.stderr)
+        self.assertFalse((self.folder / "-").exists() or Path("-").exists())
+
+    @needs_corpus
+    def test_a_data_track_gets_no_warning(self):
+        clip = self.folder / "gopro.mp4"
+        ffmpeg("-i", CORPUS / "misread/data_track.mp4", *tone(2), "-map", "0", "-map", "1", "-c:v",
+               "copy", "-c:d", "copy", "-tag:d", "gpmd", clip).check_returncode()
+        self.assertIn(b"gpmd", clip.read_bytes())
+        self.assertEqual(self.annotate(clip, "--duration", "0.2").stderr, "")
+
+    def test_an_mp4_without_its_whole_index_is_said_to_be_cut_off(self):
+        clip = make_clip(self.folder / "clip.mp4", *H264, **SMALL)
+        index = clip.read_bytes().index(b"moov") - 4
+        for length in (index + 200, index, index // 2):
+            os.truncate(clip, length)
+            for mode in (["--once"], ["--rtsp", "off"]):
+                done = run_feed(*TINY, "--source", clip, *mode)
+                self.assertEqual(done.returncode, 1)
+                self.assertIn("was cut off before its index", done.stderr)
+
+    @needs_corpus
+    def test_thermal_counts_show_the_person(self):
+        clip = self.folder / "thermal.mkv"
+        ffmpeg("-loop", "1", "-i", CORPUS / "misread/thermal16.png", "-frames:v", "1", "-c:v",
+               "ffv1", "-pix_fmt", "gray16le", clip).check_returncode()
+        done = run_feed("--source", clip, "--once", "--output", self.output, "--style", "none",
+                        "--model", CORPUS / "models/mobilenet_ssd_v2_coco_quant_postprocess.tflite",
+                        "--backend", "cpu", "--results", "-")
+        self.assertIn(0, [found["class"] for found in json.loads(done.stdout)["objects"]])
+        picture = play(str(self.output), 1)[0]
+        self.assertGreater(max(picture) - min(picture), 180)
 
     def test_a_terminal_gets_a_progress_bar(self):
         screen, terminal = pty.openpty()
