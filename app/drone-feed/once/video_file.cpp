@@ -11,6 +11,7 @@
 namespace tpu::feed {
 namespace {
 
+using reading::UtcTime;
 using Streams = std::unique_ptr<GList, decltype(&gst_discoverer_stream_info_list_free)>;
 
 Sound sound_of(GstDiscovererStreamInfo* stream) {

@@ -175,6 +175,20 @@ class Once(FeedTest):
                  for frame in play(str(self.output), 10)]
         self.assertEqual(drawn, [False] * 4 + [True] * 3 + [False] * 3)
 
+    def test_the_trackers_keys_reach_the_tiles_even_without_tracking(self):
+        clip = make_clip(self.folder / "clip.mkv", "-c:v", "mjpeg", "-vf",
+                         "drawbox=c=gray:t=fill:enable='gt(n,14)'", seconds=3, rate=10)
+
+        def regions(keys):
+            config = self.config(f'[inference]\ntiles = "3x3"\ntiles_per_frame = 3\n{keys}')
+            done = self.once(clip, "--config", config, "--backend", "cpu", "--no-track",
+                             "--results", "-")
+            return [json.loads(line)["regions"] for line in done.stdout.splitlines()]
+
+        usual = regions("")
+        self.assertEqual(regions("memory_time = 2\n"), usual)
+        self.assertNotEqual(regions("fade_time = 0\nmemory_time = 0\n"), usual)
+
     def test_results_on_standard_output_have_it_to_themselves(self):
         clip = self.clip(seconds=0.3, **SMALL)
         config = self.config('[inference]\nresults = "-"\n')
