@@ -8,6 +8,8 @@
 #include "app/drone-feed/config/keys.h"
 #include "app/drone-feed/outputs/outputs.h"
 #include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/telemetry/demo_autopilot.h"
+#include "app/drone-feed/telemetry/locator.h"
 #include "models/store/catalogue.h"
 #include "models/store/open_model.h"
 
@@ -97,6 +99,9 @@ void print_check(const Settings& settings) {
     say("Note: the model and its classes were not checked: ", lack);
   } else if (machine.has_element("tpuinfer")) {
     for (const std::string& text : check_model(settings)) warn("inference: ", text);
+  }
+  if ((settings.view.has_lens() || settings.sightings.is_on()) && !flies_demo(settings)) {
+    warn_of_missing_view(settings);
   }
   check_outputs(settings);
   say("The settings are valid.");

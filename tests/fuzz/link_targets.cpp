@@ -1,7 +1,7 @@
 // The flight controller's protocols, with their seeds.
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <sstream>
 
 #include "app/drone-feed/mavlink/camera.h"
 #include "app/drone-feed/mavlink/log_file.h"
@@ -49,7 +49,7 @@ std::vector<Bytes> answers_to(ByteView bytes, size_t piece) {
   mavlink::CameraState state{
       .uri = "rtsp://192.0.2.1:8554/feed", .can_record = true, .can_mark = true};
   mavlink::Camera camera(component, {[&] { return state; }, [](bool) {}, [] { return true; }});
-  mavlink::Vehicle vehicle(0,
+  mavlink::Vehicle vehicle({},
                            [](auto, const reading::Reading& reading) { check_reading(reading); });
   in_pieces(bytes, piece, [&](ByteView some) {
     component.receive(some, [&](const mavlink::Packet& packet) {
@@ -83,12 +83,9 @@ Bytes msp_reply(msp::Command command, const Bytes& payload) {
   return bytes;
 }
 
-Bytes command(mavlink::MessageId id, uint16_t number, float parameter) {
-  mavlink::Packet packet{id, {255, 190}};
-  std::memcpy(&packet.payload[0], &parameter, sizeof parameter);
-  packet.payload[28] = number & 0xFF;
-  packet.payload[29] = number >> 8;
-  return encode(packet);
+template <class Message>
+Bytes command(uint16_t number, float parameter) {
+  return encode(mavlink::pack(Message{.param1 = parameter, .command = number}, {255, 190}));
 }
 
 }  // namespace
@@ -97,8 +94,7 @@ Bytes command(mavlink::MessageId id, uint16_t number, float parameter) {
 bool try_mavlink(ByteView given) {
   Bytes bytes;
   if (given.size() > 4) {
-    mavlink::Packet packet{mavlink::MessageId(given[0] | (given[1] & 1) << 8),
-                           {given[2], given[3]}};
+    mavlink::Packet packet{given[0] | (given[1] & 1U) << 8, {given[2], given[3]}};
     std::copy_n(given.begin() + 4, std::min(given.size() - 4, packet.payload.size()),
                 packet.payload.begin());
     if (const auto report = read_report(packet)) check_reading(report->reading);
@@ -121,11 +117,14 @@ bool try_mavlink(ByteView given) {
 }
 
 bool try_tlog(ByteView bytes) {
-  const mavlink::LogSummary summary = mavlink::read_log(
-      bytes, 0, [](std::chrono::nanoseconds time, const reading::Reading& reading) {
-        require(abs(time) < 50h, "a reading's time is near the log's start");
-        check_reading(reading);
-      });
+  std::istringstream file(std::string(bytes.begin(), bytes.end()));
+  mavlink::LogReader reader(file);
+  mavlink::Vehicle vehicle({}, [](std::chrono::nanoseconds time, const reading::Reading& reading) {
+    require(abs(time) < std::chrono::years(2), "a reading's time is near the log's start");
+    check_reading(reading);
+  });
+  while (const auto entry = reader.next()) vehicle.handle(entry->packet, entry->time);
+  const mavlink::LogSummary& summary = reader.summary();
   return summary.start && summary.damaged_bytes == 0 && !summary.is_cut_short;
 }
 
@@ -141,15 +140,13 @@ bool try_msp(ByteView given) {
 }
 
 std::vector<Bytes> mavlink_seeds() {
-  using mavlink::MessageId;
+  using mavlink::CommandInt, mavlink::CommandLong;
   constexpr uint16_t kRequestMessage = 512, kRequestCamera = 521, kRequestStream = 2504;
-  const Bytes autopilot =
-      encode(mavlink::Packet{MessageId::kHeartbeat, {7, 1}, 0, {0, 0, 0, 0, 2, 3}});
+  const Bytes autopilot = encode(pack(mavlink::Heartbeat{.type = 2, .autopilot = 3}, {7, 1}));
   std::vector<Bytes> seeds;
-  for (const Bytes& request : {command(MessageId::kCommandLong, kRequestMessage, 259),
-                               command(MessageId::kCommandInt, kRequestMessage, 269),
-                               command(MessageId::kCommandLong, kRequestCamera, 1),
-                               command(MessageId::kCommandLong, kRequestStream, 0)}) {
+  for (const Bytes& request :
+       {command<CommandLong>(kRequestMessage, 259), command<CommandInt>(kRequestMessage, 269),
+        command<CommandLong>(kRequestCamera, 1), command<CommandLong>(kRequestStream, 0)}) {
     append(seeds.emplace_back(autopilot), request);
   }
   return seeds;
@@ -160,7 +157,8 @@ std::vector<Bytes> tlog_seeds() {
   Bytes log;
   for (const reading::Reading& reading : std::initializer_list<reading::Reading>{
            reading::Position{{47, 8}, 30}, reading::Attitude{{1, 2, 3}}, reading::Gimbal{},
-           reading::Gps{true}, reading::Clock{start}, reading::Channels{}, reading::Battery{16}}) {
+           reading::Gps{true}, reading::Clock{start}, reading::Channels{}, reading::Battery{16},
+           reading::Landed{}, reading::Zoom{30}, reading::Crowd{true}}) {
     append(log, log_entry(start, mavlink::write_report(reading, 5s)));
   }
   return {log};

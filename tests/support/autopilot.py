@@ -48,7 +48,7 @@ def packet(message, fields, sender=(1, 1)):
 def report(message, seconds, pulses=(0,) * 18):
     boot = 60000 + round(seconds * 1000)
     return packet(message, {
-        HEARTBEAT: struct.pack("<4x5B", 2, 3, 0, 4, 3),
+        HEARTBEAT: struct.pack("<4x5B", 2, 3, 129, 4, 3),
         1: struct.pack("<14xH", 16800),
         2: struct.pack("<QI", (1750000000000 + boot) * 1000, boot),
         24: struct.pack("<20xH6xBB", 80, 3, 14),

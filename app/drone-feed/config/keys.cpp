@@ -242,16 +242,24 @@ SettingList view_keys(ViewSettings& view) {
   Setting field_of_view = real("hfov_degrees", view.hfov_degrees, {1, 170},
                                "The angle across the picture, for a lens with little distortion");
   field_of_view.unset.clear();
+  Setting pitch = real("pitch_degrees", view.pitch_degrees, {-180, 180},
+                       "How far the camera is tilted up from the nose; -90 looks straight down. "
+                       "Without it or a gimbal, nothing has a position");
+  pitch.unset.clear();
   return {
       field_of_view,
       path("calibration", view.calibration,
            "In its place, an OpenCV calibration in YAML, JSON or XML, which may be of a fisheye"),
-      real("pitch_degrees", view.pitch_degrees, {-180, 180},
-           "How far the camera is tilted up from the nose; -90 looks straight down"),
+      pitch,
       real("yaw_degrees", view.yaw_degrees, {-360, 360}, "How far it is turned to the right"),
       real("roll_degrees", view.roll_degrees, {-180, 180}, "How far its right side is lowered"),
       on_or_off("gimbal", view.gimbal,
                 "Follow the angles that a gimbal reports. The three above are then against it"),
+      whole("gimbal_id", view.gimbal_id, {0, 255},
+            "Which gimbal, by its device or component id; 0 takes the lowest"),
+      one_of(
+          "gimbal_frame", view.gimbal_frame, {"earth", "body"},
+          "What its roll and pitch count from; unset, `earth` unless its reports show otherwise"),
       real("latency_ms", view.latency_ms, {-5000, 5000},
            "How much longer a picture takes to arrive than the telemetry of the same moment"),
       real("heading_error_degrees", view.heading_error_degrees, {0, 45},

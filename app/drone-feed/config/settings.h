@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
@@ -104,12 +105,16 @@ struct TelemetrySettings {
 struct ViewSettings {
   double hfov_degrees = 0;  // 0 if it is not given
   std::string calibration;
-  double pitch_degrees = 0, yaw_degrees = 0, roll_degrees = 0;
+  double pitch_degrees = NAN;  // if it is not given
+  double yaw_degrees = 0, roll_degrees = 0;
   bool gimbal = false;
+  int gimbal_id = 0;
+  std::string gimbal_frame;  // empty if it is not given
   double latency_ms = 0;
   double heading_error_degrees = 3, height_error_metres = 2;
 
   bool has_lens() const { return hfov_degrees > 0 || !calibration.empty(); }
+  bool has_aim() const { return gimbal || !std::isnan(pitch_degrees); }
 };
 
 /// Radio channels, from 1. A switch that is not used has 0.

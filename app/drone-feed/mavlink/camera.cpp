@@ -14,6 +14,7 @@ enum CommandId : uint16_t {
   kRequestCameraSettings = 522,
   kRequestStorageInformation = 525,
   kRequestCaptureStatus = 527,
+  kSetMode = 530,
   kTakePhotos = 2000,
   kStopPhotos = 2001,
   kStartRecording = 2500,
@@ -24,7 +25,7 @@ enum CommandId : uint16_t {
 };
 
 struct Request {
-  MessageId message;
+  uint32_t message;
   float stream = 0;  // 0 asks for all
 };
 
@@ -34,27 +35,27 @@ std::optional<Request> read_request(const Command& command) {
   switch (command.id) {
     case kRequestMessage:
       if (!(first >= 0 && first < (1 << 24))) return std::nullopt;
-      return Request{MessageId(static_cast<uint32_t>(first)), command.parameters[1]};
+      return Request{static_cast<uint32_t>(first), command.parameters[1]};
     case kRequestCameraInformation:
-      return Request{MessageId::kCameraInformation};
+      return Request{kId<CameraInformation>};
     case kRequestCameraSettings:
-      return Request{MessageId::kCameraSettings};
+      return Request{kId<CameraSettings>};
     case kRequestStorageInformation:
-      return Request{MessageId::kStorageInformation};
+      return Request{kId<StorageInformation>};
     case kRequestCaptureStatus:
-      return Request{MessageId::kCameraCaptureStatus};
+      return Request{kId<CameraCaptureStatus>};
     case kRequestStreamInformation:
-      return Request{MessageId::kVideoStreamInformation, first};
+      return Request{kId<VideoStreamInformation>, first};
     case kRequestStreamStatus:
-      return Request{MessageId::kVideoStreamStatus, first};
+      return Request{kId<VideoStreamStatus>, first};
     default:
       return std::nullopt;
   }
 }
 
 std::optional<Packet> fulfil(const Request& request, const CameraState& state) {
-  const bool about_stream = request.message == MessageId::kVideoStreamInformation ||
-                            request.message == MessageId::kVideoStreamStatus;
+  const bool about_stream =
+      request.message == kId<VideoStreamInformation> || request.message == kId<VideoStreamStatus>;
   if (about_stream && (state.uri.empty() || request.stream > 1)) return std::nullopt;
   return report(request.message, state);
 }
@@ -65,8 +66,10 @@ void Camera::handle(const Packet& packet) {
   const auto command = read_command(packet);
   if (!command) return;
   const Address target = command->target, self = component_.address();
+  // Our answer to a command for all cameras would end its repeats, which the other may need.
+  const bool is_for_all = target.component == kEveryone && !component_.has_other_camera();
   if ((target.system == self.system || target.system == kEveryone) &&
-      (target.component == self.component || target.component == kEveryone)) {
+      (target.component == self.component || is_for_all)) {
     answer(*command, packet.sender);
   }
 }
@@ -74,8 +77,11 @@ void Camera::handle(const Packet& packet) {
 void Camera::answer(const Command& command, Address asker) {
   CameraState state = actions_.describe();
   state.photos = photos_;
+  // QGroundControl has a photo button only in photo mode, and cannot go there while it records.
+  state.is_in_photo_mode = state.can_mark && !wants_video_mode_;
   const auto request = read_request(command);
   std::optional<Packet> reply = request ? fulfil(*request, state) : std::nullopt;
+  if (request && request->message == kId<Heartbeat>) reply = component_.own_heartbeat();
   const CommandResult result = reply     ? CommandResult::kAccepted
                                : request ? CommandResult::kDenied
                                          : obey(command, state);
@@ -90,6 +96,10 @@ CommandResult Camera::obey(const Command& command, const CameraState& state) {
   const bool about_recording = command.id == kStartRecording || command.id == kStopRecording;
   if (about_recording && state.can_record) {
     actions_.record(command.id == kStartRecording);
+    return CommandResult::kAccepted;
+  }
+  if (command.id == kSetMode && state.can_record && state.can_mark) {
+    wants_video_mode_ = command.parameters[1] == 1;
     return CommandResult::kAccepted;
   }
   if (command.id == kTakePhotos && state.can_mark) {

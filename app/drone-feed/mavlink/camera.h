@@ -28,6 +28,7 @@ class Camera {
 
   Component& component_;
   Actions actions_;
+  bool wants_video_mode_ = false;
   int32_t photos_ = 0;
   float last_photo_number_ = 0;
 };

@@ -19,6 +19,7 @@ struct CameraState {
   float frame_rate = 0;
   uint32_t bits_per_second = 0;
   bool can_record = false, recording = false, can_mark = false;
+  bool is_in_photo_mode = false;
   int32_t photos = 0;  // taken so far
   reading::Position position;
 };
@@ -37,16 +38,21 @@ inline constexpr uint16_t kSetMessageInterval = 511;
 
 /// From COMMAND_LONG or COMMAND_INT.
 std::optional<Command> read_command(const Packet& packet);
+/// Of something that travels, which an antenna tracker's autopilot does not.
 bool is_autopilot_heartbeat(const Packet& packet);
+bool is_ground_station_heartbeat(const Packet& packet);
+/// Ours, which a router may send back, does not count.
+bool is_other_camera_heartbeat(const Packet& packet);
 
-Packet heartbeat();
+Packet heartbeat(bool as_camera);
 Packet acknowledgement(uint16_t command, CommandResult result, Address asker);
-/// A ground station shows it. It is cut to the 50 bytes that fit.
+/// A ground station shows it. Beyond 50 bytes it loses the end of its label, and keeps the distance
+/// and bearing that follow that.
 Packet status_text(std::string_view text);
-Packet interval_request(Address autopilot, MessageId message, int per_second);
+Packet interval_request(Address autopilot, uint32_t message, int per_second);
 /// Of the last of the state's photos.
 Packet image_captured(const CameraState& state);
 /// Nothing for a message that a camera does not report.
-std::optional<Packet> report(MessageId id, const CameraState& state);
+std::optional<Packet> report(uint32_t id, const CameraState& state);
 
 }  // namespace tpu::mavlink

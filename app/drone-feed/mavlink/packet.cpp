@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 namespace tpu::mavlink {
 namespace {
@@ -13,43 +12,24 @@ constexpr uint8_t kStart1 = 0xfe, kStart2 = 0xfd;
 constexpr size_t kHeader1 = 6, kHeader2 = 10, kChecksumBytes = 2, kSignatureBytes = 13;
 constexpr uint8_t kSigned = 1;
 
-/// The checksum takes in one more byte, which stands for the message's layout.
-std::optional<uint8_t> layout_byte(MessageId id) {
-  using enum MessageId;
-  static constexpr std::pair<MessageId, uint8_t> kLayouts[] = {{kHeartbeat, 50},
-                                                               {kSystemStatus, 124},
-                                                               {kSystemTime, 137},
-                                                               {kGpsRaw, 24},
-                                                               {kAttitude, 39},
-                                                               {kGlobalPosition, 104},
-                                                               {kRadioChannels, 118},
-                                                               {kCommandInt, 158},
-                                                               {kCommandLong, 152},
-                                                               {kCommandAck, 143},
-                                                               {kMountStatus, 134},
-                                                               {kStatusText, 83},
-                                                               {kCameraInformation, 92},
-                                                               {kCameraSettings, 146},
-                                                               {kStorageInformation, 179},
-                                                               {kCameraCaptureStatus, 12},
-                                                               {kCameraImageCaptured, 133},
-                                                               {kMountOrientation, 26},
-                                                               {kVideoStreamInformation, 109},
-                                                               {kVideoStreamStatus, 59},
-                                                               {kGimbalAttitude, 137}};
-  for (const auto& [known, layout] : kLayouts) {
-    if (known == id) return layout;
-  }
-  return std::nullopt;
+std::optional<uint8_t> layout_byte(uint32_t id) {
+  const auto kind = std::ranges::find(kKnownKinds, id, &MessageKind::id);
+  return kind == kKnownKinds.end() ? std::nullopt : std::optional(kind->crc_extra);
 }
+
+constexpr auto kCrcTable = [] {
+  std::array<uint16_t, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) {
+    uint16_t& crc = table[byte] = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0x8408 : 0);
+  }
+  return table;
+}();
 
 /// CRC-16/MCRF4XX of all but the start byte.
 uint16_t checksum(Bytes packet, uint8_t layout) {
   uint16_t crc = 0xffff;
-  const auto add = [&crc](uint8_t byte) {
-    crc ^= byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0x8408 : 0);
-  };
+  const auto add = [&crc](uint8_t byte) { crc = crc >> 8 ^ kCrcTable[(crc ^ byte) & 0xff]; };
   std::for_each(packet.begin() + 1, packet.end(), add);
   add(layout);
   return crc;
@@ -57,8 +37,8 @@ uint16_t checksum(Bytes packet, uint8_t layout) {
 
 size_t header_size(Bytes bytes) { return bytes[0] == kStart2 ? kHeader2 : kHeader1; }
 
-MessageId id_of(Bytes bytes) {
-  return MessageId(bytes[0] == kStart2 ? bytes[7] | bytes[8] << 8 | bytes[9] << 16 : bytes[5]);
+uint32_t id_of(Bytes bytes) {
+  return bytes[0] == kStart2 ? bytes[7] | bytes[8] << 8 | bytes[9] << 16 : bytes[5];
 }
 
 }  // namespace
@@ -88,7 +68,7 @@ Packet decode(Bytes bytes) {
 std::vector<uint8_t> encode(const Packet& packet) {
   size_t length = packet.payload.size();
   while (length > 1 && packet.payload[length - 1] == 0) --length;
-  const auto id = static_cast<uint32_t>(packet.id);
+  const uint32_t id = packet.id;
   const std::array<uint8_t, kHeader2> header = {kStart2,
                                                 uint8_t(length),
                                                 0,

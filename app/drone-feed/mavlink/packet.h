@@ -2,37 +2,17 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
-namespace tpu::mavlink {
+#include "app/drone-feed/mavlink/dialect.h"
 
-/// The messages that are read or written.
-enum class MessageId : uint32_t {
-  kHeartbeat = 0,
-  kSystemStatus = 1,
-  kSystemTime = 2,
-  kGpsRaw = 24,
-  kAttitude = 30,
-  kGlobalPosition = 33,
-  kRadioChannels = 65,
-  kCommandInt = 75,
-  kCommandLong = 76,
-  kCommandAck = 77,
-  kMountStatus = 158,
-  kStatusText = 253,
-  kCameraInformation = 259,
-  kCameraSettings = 260,
-  kStorageInformation = 261,
-  kCameraCaptureStatus = 262,
-  kCameraImageCaptured = 263,
-  kMountOrientation = 265,
-  kVideoStreamInformation = 269,
-  kVideoStreamStatus = 270,
-  kGimbalAttitude = 285,
-};
+namespace tpu::mavlink {
 
 struct Address {
   uint8_t system = 0, component = 0;
@@ -41,12 +21,30 @@ struct Address {
 };
 
 struct Packet {
-  MessageId id = MessageId::kHeartbeat;
+  uint32_t id = 0;
   Address sender;
   uint8_t sequence = 0;
   /// Zero past what was sent, which is how MAVLink 2 shortens a message.
   std::array<uint8_t, 255> payload{};
+
+  /// Nothing if it holds another message.
+  template <class Message>
+  std::optional<Message> as() const {
+    if (id != kId<Message>) return std::nullopt;
+    Message message;
+    std::memcpy(&message, payload.data(), sizeof message);
+    return message;
+  }
 };
+
+static_assert(std::endian::native == std::endian::little, "fields are copied as they lie");
+
+template <class Message>
+Packet pack(const Message& message, Address sender = {}) {
+  Packet packet{kId<Message>, sender};
+  std::memcpy(packet.payload.data(), &message, sizeof message);
+  return packet;
+}
 
 std::vector<uint8_t> encode(const Packet& packet);
 
@@ -64,7 +62,7 @@ Framing frame_at(std::span<const uint8_t> bytes);
 Packet decode(std::span<const uint8_t> bytes);
 
 /// Finds packets in bytes that may be cut anywhere and may hold anything. It passes on only the
-/// messages above, with a right checksum, and keeps less than one packet between calls.
+/// known messages, with a right checksum, and keeps less than one packet between calls.
 class Parser {
  public:
   void feed(std::span<const uint8_t> bytes, const std::function<void(const Packet&)>& on_packet);

@@ -1,77 +1,70 @@
 #include "app/drone-feed/mavlink/vehicle.h"
 
-#include <algorithm>
-
 #include "app/drone-feed/mavlink/messages.h"
+#include "tpuinfer/error.h"
 
 namespace tpu::mavlink {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr uint8_t kAutopilotComponent = 1;
-constexpr auto kFirstReview = 300ms, kReviewInterval = 4500ms;
-/// A message that seems older than this comes from an autopilot that has restarted.
-constexpr auto kLongestDelay = 2s;
-/// The two clocks may drift apart by one part in this many.
-constexpr int kDrift = 50;
+
+std::string listed(const std::set<uint8_t>& ids) {
+  std::string text;
+  for (const int id : ids)
+    text += concat(text.empty() ? "" : id == *ids.rbegin() ? " and " : ", ", id);
+  return text;
+}
 
 }  // namespace
 
 bool Vehicle::handle(const Packet& packet, Time arrival) {
-  if (system_id_ != 0 && packet.sender.system != system_id_) return false;
+  if (choice_.system != 0 && packet.sender.system != choice_.system) return false;
   const std::optional<Report> report = read_report(packet);
-  // A log may begin long before its first heartbeat.
-  const bool is_reporting = report && packet.sender.component == kAutopilotComponent &&
-                            !std::holds_alternative<reading::Clock>(report->reading);
-  if (!autopilot_ && (is_autopilot_heartbeat(packet) || is_reporting)) {
-    autopilot_ = packet.sender;
-    system_id_ = packet.sender.system;
-    counted_since_ = arrival;
-    next_review_ = arrival + kFirstReview;
-  }
-  if (!autopilot_) return false;
-  if (report && std::holds_alternative<reading::Gimbal>(report->reading)) {
-    gimbal_message_ = std::max(gimbal_message_, packet.id);
-    if (packet.id != gimbal_message_) return true;
-  } else if (packet.sender != autopilot_) {
-    return false;
-  }
-  ++counts_[packet.id];
-  if (report) {
-    on_reading_(report->boot_time ? when_sent(*report->boot_time, arrival) : arrival,
-                report->reading);
-  }
-  return true;
+  note_sender(packet, report && !std::holds_alternative<reading::Clock>(report->reading), arrival);
+  return autopilot_ && autopilot_->handle(packet, report, arrival, on_reading_);
 }
 
-// Radios and routers hold messages up by varying times, and the autopilot's own clock shows that.
-Vehicle::Time Vehicle::when_sent(Time boot_time, Time arrival) {
-  const Time latest_boot = arrival - boot_time;
-  if (!boot_ || latest_boot - *boot_ > kLongestDelay) boot_ = latest_boot;
-  boot_ = std::min(latest_boot, *boot_ + abs(arrival - last_arrival_) / kDrift);
-  last_arrival_ = arrival;
-  return *boot_ + boot_time;
+// A log may begin long before its first heartbeat, so reports count until one says otherwise.
+void Vehicle::note_sender(const Packet& packet, bool has_report, Time arrival) {
+  const auto [system, component] = packet.sender;
+  const bool is_usual = component == kAutopilotComponent;
+  const size_t known = aircraft_.size();
+  if (is_autopilot_heartbeat(packet) || (is_usual && has_report && !others_.contains(system))) {
+    aircraft_.insert(system);
+    const bool is_better = autopilot_ && is_usual && autopilot_->address().system == system &&
+                           autopilot_->address() != packet.sender;
+    if (!autopilot_ || is_better) autopilot_.emplace(packet.sender, choice_.gimbal, arrival);
+  } else if (is_usual && packet.id == kId<Heartbeat> && !choice_.system) {
+    others_.insert(system);
+    aircraft_.erase(system);
+    if (autopilot_ && autopilot_->address().system == system) autopilot_.reset();
+  }
+  if (known > 0 && aircraft_.size() != known) on_reading_(arrival, reading::Crowd{is_crowded()});
 }
 
-std::vector<Packet> Vehicle::requests(Needs needs, Time now) {
-  if (!autopilot_ || now < next_review_) return {};
-  const std::pair<MessageId, int> rates[] = {{MessageId::kAttitude, 20},
-                                             {MessageId::kGlobalPosition, 5},
-                                             {MessageId::kGpsRaw, 1},
-                                             {MessageId::kSystemTime, 1},
-                                             {MessageId::kSystemStatus, 1},
-                                             {MessageId::kGimbalAttitude, needs.gimbal ? 10 : 0},
-                                             {MessageId::kRadioChannels, needs.channels ? 10 : 0}};
-  std::vector<Packet> packets;
-  for (const auto& [id, rate] : rates) {
-    const bool too_seldom = counts_[id] * 1s < (now - counted_since_) * rate * 2 / 3;
-    if (too_seldom) packets.push_back(interval_request(*autopilot_, id, rate));
-  }
-  counts_.clear();
-  counted_since_ = now;
-  next_review_ = now + kReviewInterval;
-  return packets;
+std::vector<Packet> Vehicle::requests(Autopilot::Needs needs, Time now) {
+  return autopilot_ && !is_crowded() ? autopilot_->requests(needs, now) : std::vector<Packet>();
+}
+
+Vehicle::Choice Vehicle::followed() const {
+  if (!autopilot_) return choice_;
+  const std::set<uint8_t>& gimbals = autopilot_->gimbals();
+  return {autopilot_->address().system,
+          choice_.gimbal || gimbals.empty() ? choice_.gimbal : *gimbals.begin()};
+}
+
+std::string Vehicle::aircraft_advice() const {
+  if (!is_crowded()) return "";
+  return concat("there are several aircraft, systems ", listed(aircraft_),
+                ", so nothing gets a position. Set system_id under [mavlink] to the camera's");
+}
+
+std::string Vehicle::gimbal_advice() const {
+  if (!autopilot_ || autopilot_->gimbals().empty()) return "";
+  const std::set<uint8_t>& gimbals = autopilot_->gimbals();
+  if (choice_.gimbal ? gimbals.contains(choice_.gimbal) : gimbals.size() == 1) return "";
+  return concat("gimbal ", int{followed().gimbal}, " is followed, and the aircraft reports ",
+                listed(gimbals), ". Set gimbal_id under [view] to the camera's");
 }
 
 }  // namespace tpu::mavlink

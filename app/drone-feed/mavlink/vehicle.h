@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
+#include <string>
 
-#include "app/drone-feed/mavlink/readings.h"
+#include "app/drone-feed/mavlink/autopilot.h"
 
 namespace tpu::mavlink {
 
@@ -11,31 +11,34 @@ class Vehicle {
  public:
   using Time = std::chrono::nanoseconds;
 
-  /// With `system_id` 0 it follows the first autopilot that it hears. The readings' times are on
-  /// the clock of the arrivals.
-  Vehicle(uint8_t system_id, reading::Handler on_reading)
-      : system_id_(system_id), on_reading_(std::move(on_reading)) {}
+  struct Choice {
+    uint8_t system = 0;  // with 0, there must be only one aircraft
+    uint8_t gimbal = 0;  // with 0, the lowest
+  };
+
+  /// The readings' times are on the clock of the arrivals.
+  Vehicle(Choice choice, reading::Handler on_reading)
+      : choice_(choice), on_reading_(std::move(on_reading)) {}
 
   /// False if the packet is not the aircraft's.
   bool handle(const Packet& packet, Time arrival);
+  /// None go to an aircraft that may be somebody else's.
+  std::vector<Packet> requests(Autopilot::Needs needs, Time now);
 
-  struct Needs {
-    bool gimbal = false, channels = false;
-  };
-  /// Due about once a second. Gives requests for the messages that have come too seldom, so an
-  /// autopilot that restarts is asked again, and a faster rate is left alone.
-  std::vector<Packet> requests(Needs needs, Time now);
+  /// The choice, with what it left open filled in from what has come.
+  Choice followed() const;
+  bool is_crowded() const { return aircraft_.size() > 1; }
+  /// Each says what there is to choose from and how, if that is in doubt.
+  std::string aircraft_advice() const;
+  std::string gimbal_advice() const;
 
  private:
-  Time when_sent(Time boot_time, Time arrival);
+  void note_sender(const Packet& packet, bool has_report, Time arrival);
 
-  uint8_t system_id_;
+  Choice choice_;
   reading::Handler on_reading_;
-  std::optional<Address> autopilot_;
-  MessageId gimbal_message_{};  // the newest kind that has come
-  std::optional<Time> boot_;    // when the autopilot started, judged by its quickest message
-  Time last_arrival_{0}, counted_since_{0}, next_review_{0};
-  std::map<MessageId, int> counts_;
+  std::set<uint8_t> aircraft_, others_;  // systems
+  std::optional<Autopilot> autopilot_;
 };
 
 }  // namespace tpu::mavlink

@@ -1,5 +1,6 @@
 // MAVLink over UDP or a serial port: telemetry in, alerts out, and the camera protocol.
 #include <deque>
+#include <utility>
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/base/serial_port.h"
@@ -41,6 +42,7 @@ class MavlinkLink final : public FlightLink {
   void receive(std::span<const uint8_t> bytes);
   void send(std::span<const uint8_t> bytes);
   void tick();
+  void warn_of_neighbours();
   mavlink::CameraState camera_state(const Status& status) const;
 
   Settings settings_;
@@ -50,6 +52,9 @@ class MavlinkLink final : public FlightLink {
   mavlink::Component component_;
   mavlink::Camera camera_;
   mavlink::Vehicle vehicle_;
+  Nanoseconds last_alone_ = uptime();
+  bool told_of_camera_ = false;
+  std::string gimbal_advice_;
   Watch input_, heartbeat_, ticker_;
 };
 
@@ -60,12 +65,13 @@ MavlinkLink::MavlinkLink(const Settings& settings, OutputHost& host)
       camera_(component_, {.describe = [this, &host] { return camera_state(host.status()); },
                            .record = [&host](bool wanted) { host.set_recording(wanted); },
                            .mark = [&host] { return host.mark(); }}),
-      vehicle_(settings.mavlink.system_id,
+      vehicle_({static_cast<uint8_t>(settings.mavlink.system_id),
+                static_cast<uint8_t>(settings.view.gimbal_id)},
                [this, &host](Nanoseconds time, const reading::Reading& reading) {
                  if (is_telemetry_source(settings_)) host.telemetry().add(time, reading);
                }),
       heartbeat_(watch_interval(std::chrono::seconds(1),
-                                [this] { component_.send(mavlink::heartbeat()); })),
+                                [this] { component_.send(component_.own_heartbeat()); })),
       ticker_(watch_interval(kLinkTick, [this] { tick(); })) {
   const MavlinkSettings& link = settings.mavlink;
   if (link.connect) {
@@ -78,7 +84,7 @@ MavlinkLink::MavlinkLink(const Settings& settings, OutputHost& host)
     serial_.emplace(link.serial, link.baud, "MAVLink",
                     std::bind_front(&MavlinkLink::receive, this));
   }
-  component_.send(mavlink::heartbeat());
+  component_.send(component_.own_heartbeat());
 }
 
 FlightLink::Advice MavlinkLink::advice_for(const MavlinkSettings& link) {
@@ -129,6 +135,7 @@ void MavlinkLink::receive(std::span<const uint8_t> bytes) {
 
 void MavlinkLink::tick() {
   if (const auto alert = next_alert(kAlertSpacing)) component_.send(mavlink::status_text(*alert));
+  warn_of_neighbours();
   // A ground station may come and go, but a wire should not be silent.
   if (serial_ || asks_for_telemetry(settings_)) check_for_silence();
   if (!asks_for_telemetry(settings_)) return;
@@ -136,6 +143,26 @@ void MavlinkLink::tick() {
            {.gimbal = settings_.view.gimbal, .channels = settings_.switches.any()}, uptime())) {
     component_.send(request);
   }
+}
+
+void MavlinkLink::warn_of_neighbours() {
+  if (component_.shares_ground_stations_id()) {
+    warn("MAVLink system ", int{component_.address().system},
+         " is a ground station's, so the camera sends no heartbeat, which could hold off the "
+         "aircraft's failsafe. Set system_id under [mavlink] to the aircraft's, and give the "
+         "ground station another");
+  }
+  if (component_.has_other_camera() && !std::exchange(told_of_camera_, true)) {
+    say("The aircraft has another MAVLink camera, so this one is now component ",
+        int{component_.address().component});
+  }
+  if (!asks_for_telemetry(settings_)) return;
+  // An antenna tracker passes for an aircraft until its heartbeat comes.
+  if (!vehicle_.is_crowded()) last_alone_ = uptime();
+  if (uptime() - last_alone_ > std::chrono::seconds(2))
+    warn("on the MAVLink link ", vehicle_.aircraft_advice());
+  const std::string advice = settings_.view.gimbal ? vehicle_.gimbal_advice() : "";
+  if (std::exchange(gimbal_advice_, advice) != advice && !advice.empty()) warn(advice);
 }
 
 // What does not go out is lost, as on any radio link, and is asked for again.

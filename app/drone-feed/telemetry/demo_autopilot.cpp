@@ -34,10 +34,14 @@ bool flies_demo(const Settings& settings) {
 }
 
 ViewSettings demo_view(const Settings& settings) {
-  if (settings.view.has_lens()) return settings.view;
+  if (ViewSettings own = settings.view; own.has_lens()) {
+    if (!own.has_aim()) own.pitch_degrees = 0;
+    return own;
+  }
   const CameraSettings& camera = settings.camera;
   const double focal = vision::demo::focal_length(camera.width, camera.height);
-  ViewSettings view{.hfov_degrees = 2 * std::atan(camera.width / 2.0 / focal) / vision::kDegree};
+  ViewSettings view{.hfov_degrees = 2 * std::atan(camera.width / 2.0 / focal) / vision::kDegree,
+                    .pitch_degrees = 0};
   view.height_error_metres = 0.2;  // as from a rangefinder, which a flight this low would need
   return view;
 }

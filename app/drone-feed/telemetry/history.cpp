@@ -12,6 +12,7 @@ using Timed = std::pair<Time, Kind>;
 
 /// In seconds. What changes quickly is of use only so near to a reading.
 constexpr double kFreshPose = 1, kFreshState = 5;
+constexpr std::chrono::milliseconds kFinestStep(4);
 
 double seconds_of(Time time) { return std::chrono::duration<double>(time).count(); }
 
@@ -52,6 +53,7 @@ std::optional<reading::Position> estimate(const Around<reading::Position>& aroun
   if (around.share()) {
     const reading::Position &from = around.before->second, &to = around.after->second;
     const double span = seconds_of(around.after->first - around.before->first);
+    position.has_height = from.has_height && to.has_height;
     const vision::Step step = step_between(from.place, to.place);
     velocity = {step.north / span, step.east / span, (from.height - to.height) / span};
   }
@@ -60,6 +62,25 @@ std::optional<reading::Position> estimate(const Around<reading::Position>& aroun
   position.height -= velocity.down * seconds;
   position.altitude -= velocity.down * seconds;
   return position;
+}
+
+// A camera may report its zoom only when that changes.
+std::optional<reading::Zoom> estimate(const Around<reading::Zoom>& around) {
+  if (!around.before) return around.state();
+  const double from = around.before->second.hfov_degrees;
+  const std::optional<double> share = around.share();
+  return reading::Zoom{share ? std::lerp(from, around.after->second.hfov_degrees, *share) : from};
+}
+
+/// The greater of a field's values just before and just after.
+template <class Kind, class Value>
+Value worst(const Around<Kind>& around, Value Kind::*field) {
+  const auto value = [&](const Timed<Kind>* one, double fresh) {
+    return one && std::abs(seconds_of(one->first - around.time)) <= fresh ? one->second.*field
+                                                                          : Value{};
+  };
+  return std::max(value(around.before, kFreshState),
+                  value(around.after, around.share() ? kFreshState : kFreshPose));
 }
 
 template <class Kind>
@@ -76,48 +97,63 @@ std::optional<Kind> estimate_angles(const Around<Kind>& around) {
 
 }  // namespace
 
-void History::add(Time time, const reading::Reading& reading) {
-  std::visit(
-      [&]<class Kind>(const Kind& value) {
-        auto& series = std::get<std::deque<Timed<Kind>>>(series_);
-        while (!series.empty() && series.back().first >= time) series.pop_back();
-        series.emplace_back(time, value);
-      },
-      reading);
+template <class Kind>
+void History::insert(Time time, const Kind& value) {
+  if constexpr (std::is_same_v<Kind, reading::Crowd>) {
+    is_crowded_ = value.is_crowded;
+  } else {
+    auto& series = std::get<std::deque<Timed<Kind>>>(series_);
+    const auto slot = [](const Timed<Kind>& one) { return one.first / kFinestStep; };
+    const auto next = std::ranges::lower_bound(series, time / kFinestStep, {}, slot);
+    if (next != series.end() && slot(*next) == time / kFinestStep) {
+      *next = {time, value};
+    } else {
+      series.emplace(next, time, value);
+    }
+  }
 }
 
-void History::forget_before(Time time) {
-  const auto forget = [time](auto& series) {
-    while (series.size() > 1 && series.front().first < time) series.pop_front();
+void History::add(Time time, const reading::Reading& reading) {
+  std::visit([&](const auto& value) { insert(time, value); }, reading);
+  if (const std::optional<Drift> drift = gauge_.take(time, reading)) insert(time, *drift);
+}
+
+void History::forget(Time from, Time to) {
+  const auto forget_in = [&]<class Kind>(std::deque<Timed<Kind>>& series) {
+    const auto first = std::ranges::lower_bound(series, from, {}, &Timed<Kind>::first);
+    const auto end = std::ranges::lower_bound(series, to, {}, &Timed<Kind>::first);
+    if (first < end) series.erase(first, std::prev(end));
   };
-  std::apply([&](auto&... series) { (forget(series), ...); }, series_);
+  std::apply([&](auto&... series) { (forget_in(series), ...); }, series_);
 }
 
 Aircraft History::at(Time time) const {
   const Around<reading::Position> position(series_, time);
   const Around<reading::Attitude> attitude(series_, time);
   const Around<reading::Gimbal> gimbal(series_, time);
-  Aircraft aircraft{.position = estimate(position),
-                    .attitude = estimate_angles(attitude),
-                    .gimbal = estimate_angles(gimbal),
-                    .gps = Around<reading::Gps>(series_, time).state(),
-                    .battery = Around<reading::Battery>(series_, time).state(),
-                    .position_gap = position.gap(),
-                    .attitude_gap = attitude.gap()};
+  Aircraft aircraft{
+      .position = estimate(position),
+      .attitude = estimate_angles(attitude),
+      .gimbal = estimate_angles(gimbal),
+      .zoom = estimate(Around<reading::Zoom>(series_, time)),
+      .gps = Around<reading::Gps>(series_, time).state(),
+      .battery = Around<reading::Battery>(series_, time).state(),
+      .position_gap = position.gap(),
+      .attitude_gap = attitude.gap(),
+      .drift = worst(Around<Drift>(series_, time), &Drift::metres),
+      .had_position = position.before != nullptr,
+      .had_attitude = attitude.before != nullptr,
+      .is_landed = worst(Around<reading::Landed>(series_, time), &reading::Landed::is_landed),
+      .is_crowded = is_crowded_};
+  if (aircraft.attitude) {
+    aircraft.attitude->may_be_turned = worst(attitude, &reading::Attitude::may_be_turned);
+  }
   if (aircraft.gimbal && gimbal.share() &&
       gimbal.before->second.yaw_from_north != gimbal.after->second.yaw_from_north) {
     aircraft.gimbal = gimbal.nearest->second;
   }
   if (const auto* clock = Around<reading::Clock>(series_, time).nearest) {
     aircraft.utc = clock->second.utc + floor<std::chrono::microseconds>(time - clock->first);
-  }
-  if (aircraft.gps ? !aircraft.gps->has_fix
-                   : aircraft.attitude && !position.before && !aircraft.position) {
-    aircraft.position.reset();
-    aircraft.problem = "no GPS fix";
-  } else if (!aircraft.position || !aircraft.attitude) {
-    aircraft.problem =
-        position.before || attitude.before ? "the telemetry is stale" : "no telemetry";
   }
   return aircraft;
 }

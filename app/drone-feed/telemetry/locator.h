@@ -29,10 +29,15 @@ class Locator {
   /// It allows for the camera's latency.
   Vantage at(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const;
 
+  /// Gives the aircraft its `problem`, and takes away a position that cannot be trusted.
+  static Aircraft judge(Aircraft aircraft);
+
  private:
   vision::OrReason<vision::GroundView> view(const Telemetry& telemetry, Telemetry::Time time,
                                             FrameShape shape) const;
-  vision::OrReason<vision::Lens> lens(int width, int height) const;
+  /// A view with only its lens and its aspect.
+  vision::OrReason<vision::GroundView> optics(FrameShape shape) const;
+  reading::Gimbal::Frame frame_of(const reading::Gimbal& gimbal) const;
   std::optional<vision::Rotation> rotation(const Aircraft& aircraft) const;
   vision::Uncertainty uncertainty(const Aircraft& aircraft) const;
 
@@ -40,7 +45,7 @@ class Locator {
   std::optional<vision::Calibration> calibration_;
 };
 
-/// Says what to add, if [view] describes no lens.
+/// Says what to add, if [view] does not give both the lens and where it points.
 void warn_of_missing_view(const Settings& settings);
 
 }  // namespace tpu::feed

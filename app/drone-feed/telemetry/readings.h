@@ -19,17 +19,31 @@ struct Position {
   double height = 0;           // metres above the take-off point
   double altitude = 0;         // metres above sea level
   vision::Direction velocity;  // metres a second, to the north, to the east and down
+  bool has_height = true;
+  double height_doubt = 0;  // metres by which a move of home may have put it out
+  std::optional<std::chrono::milliseconds> boot_time;  // by the flight controller's clock
 };
 
 /// Of the airframe, with its yaw from north.
 struct Attitude {
   vision::Angles angles;
+  bool may_be_turned = false;  // by 90 degrees, as ArduPilot's is for a tailsitter that hovers
 };
 
-/// Of the camera. Roll and pitch are from the horizon.
+/// Of the camera.
 struct Gimbal {
+  /// Whether roll and pitch are from the horizon or from the airframe.
+  enum class Frame { kEarth, kBody, kEither };
+
   vision::Angles angles;
   bool yaw_from_north = false;  // or else from the aircraft's heading
+  bool is_stowed = false;
+  Frame frame = Frame::kEarth;
+};
+
+/// Of the camera on the gimbal.
+struct Zoom {
+  double hfov_degrees = 0;
 };
 
 struct Gps {
@@ -60,6 +74,11 @@ struct Landed {
   bool is_landed = false;
 };
 
+/// Whether the other readings may be of any of several aircraft.
+struct Crowd {
+  bool is_crowded = false;
+};
+
 /// A flight controller that knows no better sends zeros, or its own time since it started.
 inline bool is_real(vision::Place place) {
   return (place.latitude != 0 || place.longitude != 0) && std::abs(place.latitude) < 90 &&
@@ -70,7 +89,8 @@ inline bool is_real(UtcTime time) {
   return time > sys_days(2001y / 1 / 1) && time < sys_days(2200y / 1 / 1);
 }
 
-using Reading = std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery, Landed>;
+using Reading =
+    std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery, Landed, Zoom, Crowd>;
 
 /// Takes a reading, with when it was measured.
 using Handler = std::function<void(std::chrono::nanoseconds, const Reading&)>;

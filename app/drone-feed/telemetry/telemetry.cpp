@@ -1,6 +1,9 @@
 #include "app/drone-feed/telemetry/telemetry.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "app/drone-feed/telemetry/locator.h"
 
 namespace tpu::feed {
 namespace {
@@ -15,17 +18,18 @@ void Telemetry::add(Time time, const reading::Reading& reading) {
   const std::lock_guard lock(mutex_);
   if (replaying_) return;
   history_.add(time, reading);
-  history_.forget_before(time - kMemory);
+  history_.forget(Time::min(), time - kMemory);
 }
 
-void Telemetry::replay(History log) {
+void Telemetry::replay(const std::function<void(History&)>& change) {
   const std::lock_guard lock(mutex_);
-  history_ = std::move(log);
-  replaying_ = true;
+  if (!std::exchange(replaying_, true)) history_ = {};
+  change(history_);
 }
 
 void Telemetry::note_frame(Time time, Time into_video) {
   const std::lock_guard lock(mutex_);
+  last_frame_ = into_video;
   furthest_frame_ = std::max(furthest_frame_, into_video);
   if (!shifts_.empty() && abs(time - into_video - shifts_.back().by) < kLeastShift) return;
   shifts_.push_back({time, time - into_video});
@@ -40,7 +44,7 @@ Telemetry::Time Telemetry::in_history(Time time) const {
 
 Aircraft Telemetry::at(Time time, Time earlier) const {
   const std::lock_guard lock(mutex_);
-  return history_.at(in_history(time) - earlier);
+  return Locator::judge(history_.at(in_history(time) - earlier));
 }
 
 std::optional<reading::Channels> Telemetry::channels_at(Time time) const {
@@ -51,6 +55,11 @@ std::optional<reading::Channels> Telemetry::channels_at(Time time) const {
 Telemetry::Time Telemetry::furthest_frame() const {
   const std::lock_guard lock(mutex_);
   return furthest_frame_;
+}
+
+Telemetry::Time Telemetry::last_frame() const {
+  const std::lock_guard lock(mutex_);
+  return last_frame_;
 }
 
 }  // namespace tpu::feed

@@ -15,8 +15,9 @@ class Telemetry {
 
   /// From a flight controller or the demo. Readings are kept for half a minute.
   void add(Time time, const reading::Reading& reading);
-  /// Takes a whole log in place of such readings. Its time 0 is at the video's start.
-  void replay(History log);
+  /// Changes the part of a log that is held in place of such readings. Its time 0 is at the video's
+  /// start.
+  void replay(const std::function<void(History&)>& change);
   /// Says that the frame of that time is so far into its video, which may loop or be held up.
   void note_frame(Time time, Time into_video);
 
@@ -26,6 +27,8 @@ class Telemetry {
   std::optional<reading::Channels> channels_at(Time time) const;
   /// How much of the video has been seen.
   Time furthest_frame() const;
+  /// How far into it the last frame was.
+  Time last_frame() const;
 
  private:
   struct Shift {
@@ -38,7 +41,7 @@ class Telemetry {
   History history_;
   bool replaying_ = false;
   std::deque<Shift> shifts_;
-  Time furthest_frame_{0};
+  Time furthest_frame_{0}, last_frame_{0};
 };
 
 }  // namespace tpu::feed

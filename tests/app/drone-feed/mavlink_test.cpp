@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstring>
 #include <random>
 
 #include "app/drone-feed/mavlink/camera.h"
@@ -11,8 +10,7 @@ namespace tpu::mavlink {
 namespace {
 
 using Bytes = std::vector<uint8_t>;
-using Ids = std::vector<MessageId>;
-using enum MessageId;
+using Ids = std::vector<uint32_t>;
 
 // Written by node-mavlink: the heartbeat of a quadcopter's autopilot, system 7.
 const Bytes kAutopilot1 = {0xfe, 0x09, 0x00, 0x07, 0x01, 0x00, 0x00, 0x00, 0x00,
@@ -25,13 +23,9 @@ const Bytes kAutopilotSigned = {0xfd, 0x09, 0x01, 0x00, 0x00, 0x07, 0x01, 0x00, 
                                 0x22, 0x2f, 0xf4, 0x87, 0x77, 0x67, 0xaf};
 
 Bytes command(uint16_t id, float first, Address target = {7, 100}, std::array<float, 4> rest = {}) {
-  Packet packet{.id = kCommandLong, .sender = {255, 190}};
-  std::memcpy(&packet.payload[0], &first, sizeof first);
-  std::memcpy(&packet.payload[4], rest.data(), sizeof rest);
-  std::memcpy(&packet.payload[28], &id, sizeof id);
-  packet.payload[30] = target.system;
-  packet.payload[31] = target.component;
-  return encode(packet);
+  return encode(pack(CommandLong{first, rest[0], rest[1], rest[2], rest[3], 0, 0, id, target.system,
+                                 target.component},
+                     {255, 190}));
 }
 
 class MavlinkCamera : public ::testing::Test {
@@ -97,12 +91,12 @@ TEST(MavlinkParser, FindsPacketsAmongNoiseHoweverTheyAreCut) {
 }
 
 TEST_F(MavlinkCamera, TakesTheFirstAutopilotsSystemAndNoOther) {
-  Packet other{.id = kHeartbeat, .sender = {255, 190}, .payload = {0, 0, 0, 0, 6, 8}};
+  Packet other{.id = kId<Heartbeat>, .sender = {255, 190}, .payload = {0, 0, 0, 0, 6, 8}};
   EXPECT_EQ(replies_to(encode(other)), Ids{});
-  ASSERT_EQ(replies_to(kAutopilot1), Ids{kHeartbeat});
+  ASSERT_EQ(replies_to(kAutopilot1), Ids{kId<Heartbeat>});
   EXPECT_EQ(sent_[0].sender.system, 7);
   EXPECT_EQ(sent_[0].sender.component, 100);
-  other = {.id = kHeartbeat, .sender = {9, 1}, .payload = {0, 0, 0, 0, 2, 3}};
+  other = {.id = kId<Heartbeat>, .sender = {9, 1}, .payload = {0, 0, 0, 0, 2, 3}};
   replies_to(encode(other));
   EXPECT_EQ(replies_to(command(521, 1, {9, 100})), Ids{});
 }
@@ -110,11 +104,11 @@ TEST_F(MavlinkCamera, TakesTheFirstAutopilotsSystemAndNoOther) {
 TEST_F(MavlinkCamera, AnswersOldRequestsAndNewAlike) {
   replies_to(kAutopilot2);
   for (const auto& [old, id] :
-       {std::pair(521, kCameraInformation), std::pair(522, kCameraSettings),
-        std::pair(525, kStorageInformation), std::pair(527, kCameraCaptureStatus),
-        std::pair(2504, kVideoStreamInformation), std::pair(2505, kVideoStreamStatus)}) {
-    EXPECT_EQ(replies_to(command(old, 1)), (Ids{kCommandAck, id}));
-    EXPECT_EQ(replies_to(command(512, static_cast<float>(id))), (Ids{kCommandAck, id}));
+       {std::pair(521, kId<CameraInformation>), std::pair(522, kId<CameraSettings>),
+        std::pair(525, kId<StorageInformation>), std::pair(527, kId<CameraCaptureStatus>),
+        std::pair(2504, kId<VideoStreamInformation>), std::pair(2505, kId<VideoStreamStatus>)}) {
+    EXPECT_EQ(replies_to(command(old, 1)), (Ids{kId<CommandAck>, id}));
+    EXPECT_EQ(replies_to(command(512, static_cast<float>(id))), (Ids{kId<CommandAck>, id}));
     EXPECT_EQ(sent_[0].payload[2], 0) << "accepted";
   }
 }
@@ -122,16 +116,16 @@ TEST_F(MavlinkCamera, AnswersOldRequestsAndNewAlike) {
 TEST_F(MavlinkCamera, RefusesWhatItCannotDoAndLeavesOthersCommandsAlone) {
   replies_to(kAutopilot2);
   constexpr uint16_t kArm = 400;
-  ASSERT_EQ(replies_to(command(kArm, 1)), Ids{kCommandAck});
+  ASSERT_EQ(replies_to(command(kArm, 1)), Ids{kId<CommandAck>});
   EXPECT_EQ(sent_[0].payload[2], 3) << "unsupported";
   EXPECT_EQ(replies_to(command(kArm, 1, {7, 1})), Ids{});
   EXPECT_EQ(replies_to(command(kArm, 1, {7, 0})), Ids{});
   for (const float id : {76.F, -1.F, 1e30F, NAN}) {
-    ASSERT_EQ(replies_to(command(512, id)), Ids{kCommandAck});
+    ASSERT_EQ(replies_to(command(512, id)), Ids{kId<CommandAck>});
     EXPECT_NE(sent_[0].payload[2], 0);
   }
   state_.uri.clear();
-  ASSERT_EQ(replies_to(command(2504, 0)), Ids{kCommandAck});
+  ASSERT_EQ(replies_to(command(2504, 0)), Ids{kId<CommandAck>});
   EXPECT_EQ(sent_[0].payload[2], 2) << "denied";
 }
 
@@ -150,18 +144,73 @@ TEST_F(MavlinkCamera, RecordsAndTakesSinglePhotosIfItCan) {
   EXPECT_FALSE(state_.recording);
   EXPECT_EQ(result(2000, {2, 0}), CommandResult::kDenied) << "a photo every 2 s";
   EXPECT_EQ(replies_to(command(2000, 0, {7, 100}, {0, 1, 5})),
-            (Ids{kCommandAck, kCameraImageCaptured}));
+            (Ids{kId<CommandAck>, kId<CameraImageCaptured>}));
   EXPECT_EQ(result(2000, {0, 1, 5}), CommandResult::kAccepted) << "the same, sent again";
   EXPECT_EQ(result(203, {0, 0, 0, 1}), CommandResult::kAccepted);
   EXPECT_EQ(marks_, 2);
 }
 
-TEST(MavlinkText, IsCutBetweenCharacters) {
+TEST_F(MavlinkCamera, StartsInTheModeThatHasAPhotoButtonAndCanLeaveIt) {
+  replies_to(kAutopilot2);
+  state_.can_record = state_.recording = state_.can_mark = true;
+  const auto mode = [&] {
+    replies_to(command(522, 1));
+    return int{sent_.at(1).as<CameraSettings>().value().mode_id};
+  };
+  replies_to(command(521, 1));
+  EXPECT_EQ(sent_.at(1).as<CameraInformation>().value().flags & 31, 31U) << "both, in either mode";
+  EXPECT_EQ(mode(), 0);
+  replies_to(command(530, 0, {7, 100}, {1}));
+  EXPECT_EQ(mode(), 1);
+  replies_to(command(530, 0, {7, 100}, {0}));
+  EXPECT_EQ(mode(), 0);
+  EXPECT_TRUE(state_.recording);
+  state_.can_mark = false;
+  EXPECT_EQ(mode(), 1);
+}
+
+TEST_F(MavlinkCamera, LeavesTheAutopilotsTriggersToAnotherCamera) {
+  state_.can_mark = true;
+  replies_to(kAutopilot2);
+  const Packet own = sent_.at(0);
+  replies_to(encode(own));
+  EXPECT_EQ(component_.address().component, 100) << "that was its own, sent back";
+  replies_to(encode(pack(Heartbeat{.type = 30, .autopilot = 8}, {7, 100})));
+  EXPECT_EQ(int{component_.own_heartbeat().as<Heartbeat>().value().type}, 0);
+  EXPECT_EQ(replies_to(command(2000, 0, {7, 100}, {0, 1})), Ids{});
+  EXPECT_EQ(replies_to(command(2000, 0, {0, 0}, {0, 1})), Ids{});
+  EXPECT_EQ(replies_to(command(2000, 0, {7, 105}, {0, 1})).size(), 2U);
+}
+
+TEST_F(MavlinkCamera, SendsNoHeartbeatThatCouldHoldOffTheFailsafe) {
+  replies_to(kAutopilot2);
+  replies_to(encode(pack(Heartbeat{.type = 6, .autopilot = 8}, {7, 190})));
+  component_.send(component_.own_heartbeat());
+  EXPECT_TRUE(sent_.empty());
+  Component usual(255, [](std::span<const uint8_t>) { ADD_FAILURE(); });
+  usual.send(usual.own_heartbeat());
+}
+
+TEST_F(MavlinkCamera, DoesNotJoinAnAntennaTracker) {
+  replies_to(encode(pack(Heartbeat{.type = 5, .autopilot = 3}, {2, 1})));
+  replies_to(kAutopilot2);
+  EXPECT_EQ(component_.address().system, 7);
+}
+
+TEST(MavlinkText, LosesOnlyWholeCharactersOfItsLabel) {
   const auto sent = [](const std::string& text) {
     return std::string(reinterpret_cast<const char*>(status_text(text).payload.data()) + 1);
   };
   EXPECT_EQ(sent(std::string(60, 'x')), std::string(50, 'x'));
   EXPECT_EQ(sent(std::string(49, 'x') + "\u00e9"), std::string(49, 'x'));
+  const auto kanji = [](int count) {
+    std::string label;
+    while (count-- > 0) label += "\u4eba";
+    return label;
+  };
+  EXPECT_EQ(sent(kanji(16) + " 142 M NE +2"), kanji(12) + " 142 M NE +2");
+  EXPECT_EQ(sent(kanji(16) + " SEEN"), kanji(15) + " SEEN");
+  EXPECT_EQ(sent("PERSON 42 M NE +2"), "PERSON 42 M NE +2");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <sstream>
 
 #include "app/drone-feed/mavlink/log_file.h"
 #include "app/drone-feed/mavlink/messages.h"
@@ -26,31 +27,34 @@ reading::Position flying(Step from_home, double height = 50) {
 
 TEST(History, InterpolatesAndThenGoesStale) {
   History history;
-  EXPECT_EQ(history.at(0s).problem, "no telemetry");
+  const auto at = [&](nanoseconds time) { return Locator::judge(history.at(time)); };
+  EXPECT_EQ(at(0s).problem, "no telemetry");
   history.add(1s, flying({0, 0}, 40));
   history.add(1s, reading::Attitude{{.yaw = 350}});
   history.add(1s, reading::Clock{kNoon});
   history.add(2s, flying({4, 8}, 60));
   history.add(2s, reading::Attitude{{.yaw = 30}});
-  const Aircraft between = history.at(1750ms);
+  const Aircraft between = at(1750ms);
   EXPECT_EQ(between.problem, "");
   EXPECT_NEAR(step_between(kHome, between.position.value().place).east, 6, 1e-3);
   EXPECT_DOUBLE_EQ(between.position->height, 55);
   EXPECT_NEAR(between.attitude.value().angles.yaw, 20, 1e-9);
   EXPECT_EQ(between.utc, kNoon + 750ms);
-  EXPECT_NEAR(step_between(kHome, history.at(2500ms).position.value().place).east, 13, 1e-3);
+  EXPECT_NEAR(step_between(kHome, at(2500ms).position.value().place).east, 13, 1e-3);
   history.add(9s, flying({0, 0}));
-  EXPECT_EQ(history.at(5s).problem, "the telemetry is stale");
+  EXPECT_EQ(at(5s).problem, "the telemetry is stale");
   history.add(9s, reading::Gps{.has_fix = false});
-  EXPECT_EQ(history.at(9s).problem, "no GPS fix");
-  EXPECT_FALSE(history.at(9s).position);
+  EXPECT_EQ(at(9s).problem, "no GPS fix");
+  EXPECT_FALSE(at(9s).position);
 }
 
 TEST(Telemetry, ALogStartsAgainWithItsVideo) {
   History log;
-  for (int second = 0; second < 60; ++second) log.add(seconds(second), flying({}, second));
+  for (int second = 0; second < 60; ++second) {
+    log.add(seconds(second), flying({0, 10.0 * second}, second));
+  }
   Telemetry telemetry;
-  telemetry.replay(log);
+  telemetry.replay([&](History& held) { held = log; });
   telemetry.note_frame(100s, 0s);
   telemetry.note_frame(110s, 0s);
   EXPECT_EQ(telemetry.at(107s).position.value().height, 7);
@@ -59,7 +63,9 @@ TEST(Telemetry, ALogStartsAgainWithItsVideo) {
 
 TEST(Telemetry, ForgetsOldReadings) {
   Telemetry telemetry;
-  for (int second = 0; second < 60; ++second) telemetry.add(seconds(second), flying({}));
+  for (int second = 0; second < 60; ++second) {
+    telemetry.add(seconds(second), flying({0, 10.0 * second}));
+  }
   EXPECT_FALSE(telemetry.at(20s).position);
   EXPECT_TRUE(telemetry.at(40s).position);
 }
@@ -91,6 +97,7 @@ TEST_F(Mounted, AddsTheMountAndTheLatency) {
   EXPECT_NEAR(to_centre({.hfov_degrees = 60, .pitch_degrees = -30, .latency_ms = 200}).east, 58,
               1e-3);
   EXPECT_EQ(view({}).reason, "no lens is given under [view]");
+  EXPECT_EQ(view({.hfov_degrees = 60}).reason, "no pitch_degrees is given under [view]");
 }
 
 TEST_F(Mounted, FollowsAGimbalInEitherFrame) {
@@ -116,16 +123,20 @@ class Following : public ::testing::Test {
  protected:
   std::vector<nanoseconds> times_;
   mavlink::Vehicle vehicle_{
-      0, [this](nanoseconds time, const reading::Reading&) { times_.push_back(time); }};
+      {}, [this](nanoseconds time, const reading::Reading&) { times_.push_back(time); }};
 };
 
 TEST_F(Following, TakesOutALinksDelaysAndSurvivesARestart) {
   vehicle_.handle(write_report(reading::Attitude{}, 50s), 10s);
   vehicle_.handle(write_report(reading::Attitude{}, 50100ms), 10500ms);
-  vehicle_.handle(write_report(reading::Attitude{}, 1s), 20s);
-  ASSERT_EQ(times_.size(), 3U);
+  vehicle_.handle(write_report(reading::Attitude{}, 50200ms), 13200ms);
+  for (milliseconds time = 0s; time < 1s; time += 100ms) {
+    vehicle_.handle(write_report(reading::Attitude{}, 1s + time), 20s + time);
+  }
+  ASSERT_GT(times_.size(), 3U);
   EXPECT_LE(abs(times_[1] - 10100ms), 10ms);
-  EXPECT_EQ(times_[2], 20s);
+  EXPECT_LE(abs(times_[2] - 10200ms), 10ms) << "a link that is 3 s behind";
+  EXPECT_EQ(times_.back(), 20900ms);
 }
 
 TEST_F(Following, HearsOneAircraftAndItsGimbal) {
@@ -136,12 +147,14 @@ TEST_F(Following, HearsOneAircraftAndItsGimbal) {
   };
   EXPECT_FALSE(from({255, 190}, flying({})));
   EXPECT_TRUE(from({7, 1}, flying({})));
-  EXPECT_FALSE(from({8, 1}, flying({})));
   EXPECT_FALSE(from({7, 154}, reading::Attitude{})) << "the gimbal's own";
   EXPECT_TRUE(from({7, 154}, reading::Gimbal{}));
   from({7, 1}, reading::Position{});
   from({7, 1}, reading::Attitude{{NAN, 0, 0}});
   EXPECT_EQ(times_.size(), 2U);
+  EXPECT_FALSE(vehicle_.requests({}, 2s).empty());
+  EXPECT_FALSE(from({8, 1}, flying({})));
+  EXPECT_TRUE(vehicle_.requests({}, 9s).empty()) << "either may be somebody else's";
 }
 
 TEST_F(Following, AsksOnlyForWhatComesTooSeldom) {
@@ -156,16 +169,27 @@ TEST_F(Following, AsksOnlyForWhatComesTooSeldom) {
   for (milliseconds time = 0ms; time < 1s; time += 20ms) {
     vehicle_.handle(write_report(reading::Attitude{}, time), time);
   }
-  EXPECT_EQ(asked(1s), (std::vector<float>{33, 24, 2, 1, 65}));
+  EXPECT_EQ(asked(1s), (std::vector<float>{33, 24, 2, 1, 245, 124, 65}));
   EXPECT_TRUE(asked(2s).empty());
   EXPECT_EQ(asked(9s).at(0), 30) << "it has fallen silent";
+  vehicle_.handle(write_report(reading::Landed{}, 0s), 10s);
+  EXPECT_TRUE(asked(14s).empty()) << "with heartbeats lost, it could lower a rate that another set";
+}
+
+mavlink::LogSummary read_log(const Bytes& log, const reading::Handler& on_reading) {
+  std::istringstream file(std::string(log.begin(), log.end()));
+  mavlink::LogReader reader(file);
+  while (const auto entry = reader.next()) {
+    if (const auto report = read_report(entry->packet)) on_reading(entry->time, report->reading);
+  }
+  return reader.summary();
 }
 
 TEST(LogFile, KeepsAllThatIsSoundInADamagedOne) {
   Bytes log;
   for (int second = 0; second < 10; ++second) {
-    for (const Packet& packet : {write_report(flying({}), seconds(second)),
-                                 Packet{.id = mavlink::MessageId(27), .payload = {0, 0xfd, 9}}}) {
+    for (const Packet& packet :
+         {write_report(flying({}), seconds(second)), Packet{.id = 27, .payload = {0, 0xfd, 9}}}) {
       const Bytes entry = log_entry(kNoon + seconds(second), packet);
       log.insert(log.end(), entry.begin(), entry.end());
     }
@@ -173,7 +197,7 @@ TEST(LogFile, KeepsAllThatIsSoundInADamagedOne) {
   int readings = 0;
   const auto read = [&] {
     readings = 0;
-    return mavlink::read_log(log, 0, [&](nanoseconds, const reading::Reading&) { ++readings; });
+    return read_log(log, [&](nanoseconds, const reading::Reading&) { ++readings; });
   };
   EXPECT_EQ(read().start, kNoon);
   EXPECT_EQ(read().length, 9s);
@@ -205,7 +229,7 @@ TEST(LogFile, RealOnesReadAsAnotherImplementationReadsThem) {
       }
     };
     const Bytes log = test::corpus_bytes(concat("telemetry/", name, ".tlog"));
-    EXPECT_EQ(mavlink::read_log(log, 0, add).damaged_bytes, 0U);
+    EXPECT_EQ(read_log(log, add).damaged_bytes, 0U);
     for (size_t i = 0; i < sums.size(); ++i) EXPECT_NEAR(sums[i], expected[i], 1e-5) << name;
   }
 }

@@ -11,16 +11,22 @@ const { ardupilotmega, common, minimal, standard } = mavlink;
 const REGISTRY = { ...minimal.REGISTRY, ...standard.REGISTRY, ...common.REGISTRY, ...ardupilotmega.REGISTRY };
 const DEGREE = Math.PI / 180;
 
+const angles = (w, x, y, z) => [
+  Math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), Math.asin(2 * (w * y - x * z)),
+  Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))].map((angle) => angle / DEGREE);
+const gps = (m) => ['gps', m.fixType >= 3, m.satellitesVisible, m.eph / 100, m.hAcc / 1e3];
+
 const READINGS = {
   GLOBAL_POSITION_INT: (m) => (m.lat || m.lon) &&
     ['position', m.lat / 1e7, m.lon / 1e7, m.relativeAlt / 1e3, m.alt / 1e3, m.vx / 100, m.vy / 100, m.vz / 100],
   ATTITUDE: (m) => ['attitude', m.roll / DEGREE, m.pitch / DEGREE, m.yaw / DEGREE],
   MOUNT_STATUS: (m) => ['gimbal', m.pointingB / 100, m.pointingA / 100, m.pointingC / 100, 0],
   MOUNT_ORIENTATION: (m) => ['gimbal', m.roll, m.pitch, m.yaw, 0],
-  GIMBAL_DEVICE_ATTITUDE_STATUS: ({ q: [w, x, y, z], flags }) => [
-    'gimbal', Math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)) / DEGREE, Math.asin(2 * (w * y - x * z)) / DEGREE,
-    Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)) / DEGREE, flags === common.GimbalDeviceFlags.YAW_IN_EARTH_FRAME],
-  GPS_RAW_INT: (m) => ['gps', m.fixType >= 3, m.satellitesVisible, m.eph / 100, m.hAcc / 1e3],
+  GIMBAL_DEVICE_ATTITUDE_STATUS: (m) => ['gimbal', ...angles(...m.q), m.flags === common.GimbalDeviceFlags.YAW_IN_EARTH_FRAME],
+  ATTITUDE_QUATERNION: (m) => ['attitude', ...angles(m.q1, m.q2, m.q3, m.q4)],
+  CAMERA_FOV_STATUS: (m) => ['zoom', m.hfov],
+  GPS_RAW_INT: gps,
+  GPS2_RAW: gps,
   SYSTEM_TIME: (m) => m.timeUnixUsec && ['clock', Number(m.timeUnixUsec)],
   SYS_STATUS: (m) => m.voltageBattery && ['battery', m.voltageBattery / 1e3],
   RC_CHANNELS: (m) => ['channels', ...Array.from({ length: 18 }, (_, i) => (i < m.chancount ? m[`chan${i + 1}Raw`] : 0))],
@@ -42,8 +48,12 @@ function readings(file) {
     if (!checked) continue;
     const { header, protocol, payload } = new mavlink.MavLinkPacketParser().end(checked).read();
     const Message = REGISTRY[header.msgid];
-    const reading = READINGS[Message?.MSG_NAME]?.(protocol.data(payload, Message));
+    if (!READINGS[Message?.MSG_NAME]) continue;
+    const message = protocol.data(payload, Message);
+    const reading = READINGS[Message.MSG_NAME](message);
+    const device = message.gimbalDeviceId ?? message.cameraDeviceId;
     if (reading) found.push(reading);
+    if (device > 1) found.push(['device', device]);
   }
   return found;
 }
@@ -51,9 +61,12 @@ function readings(file) {
 function writeLog(file) {
   const messages = [
     [common.GpsRawInt, { fixType: 6, satellitesVisible: 21, eph: 64, hAcc: 14 }],
+    [common.Gps2Raw, { fixType: 3, satellitesVisible: 9, eph: 120, hAcc: 2500 }],
+    [common.AttitudeQuaternion, { q1: 0.8, q2: -0.2, q3: 0.4, q4: 0.4 }],
+    [common.CameraFovStatus, { hfov: 15.5, cameraDeviceId: 3 }],
     [common.MountOrientation, { roll: 1.5, pitch: -60, yaw: 33 }],
     [common.GimbalDeviceAttitudeStatus, { q: [0.8, 0.2, -0.4, 0.4], flags: 64 }],
-    [common.GimbalDeviceAttitudeStatus, { q: [0.4, -0.2, -0.4, -0.8], flags: 32 }],
+    [common.GimbalDeviceAttitudeStatus, { q: [0.4, -0.2, -0.4, -0.8], flags: 32, gimbalDeviceId: 2 }],
   ];
   const stamp = Buffer.from('0006400000000000', 'hex');
   fs.writeFileSync(file, Buffer.concat(messages.flatMap(([Message, fields]) => [

@@ -1,10 +1,10 @@
 // Prints the readings of a .tlog, one a line, for compare_logs.js.
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 
 #include "app/drone-feed/mavlink/log_file.h"
 #include "tpuinfer/error.h"
-#include "tpuinfer/file.h"
 
 namespace tpu::reading {
 namespace {
@@ -31,17 +31,25 @@ void print(const Channels& channels) {
   std::apply([](auto... pulses) { print("channels", pulses...); }, channels.pulses);
 }
 void print(const Battery& battery) { print("battery", battery.volts); }
+void print(const Zoom& zoom) { print("zoom", zoom.hfov_degrees); }
+// No single message gives these.
 void print(const Landed& /*landed*/) {}
+void print(const Crowd& /*crowd*/) {}
 
 }  // namespace
 }  // namespace tpu::reading
 
 int main(int count, char** arguments) try {
   if (count != 2) throw std::invalid_argument("usage: print_log FILE");
-  tpu::mavlink::read_log(tpu::read_file(arguments[1], "log", 1 << 30), 0,
-                         [](std::chrono::nanoseconds, const tpu::reading::Reading& reading) {
-                           std::visit([](const auto& kind) { tpu::reading::print(kind); }, reading);
-                         });
+  std::ifstream file(arguments[1], std::ios::binary);
+  if (!file) throw std::invalid_argument("cannot read the log");
+  tpu::mavlink::LogReader reader(file);
+  while (const auto entry = reader.next()) {
+    const auto report = read_report(entry->packet);
+    if (!report) continue;
+    std::visit([](const auto& kind) { tpu::reading::print(kind); }, report->reading);
+    if (report->device > 1) tpu::reading::print("device", int{report->device});
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
