@@ -8,7 +8,7 @@ namespace {
 /// Nearer to the horizon than this, each degree of tilt moves a place by over a tenth of its range.
 constexpr double kLeastDip = 10 * kDegree;
 constexpr double kLeastHeight = 1;
-constexpr double kBestUncorrectedPlace = 0.5;  // metres
+constexpr double kBestUncorrectedPlace = 0.25;  // metres
 
 /// The covariance of a place, summed over independent causes.
 class Scatter {

@@ -30,7 +30,7 @@ struct Uncertainty {
   double tilt_degrees = 1.5;  // in pitch, and again in roll
   double time_seconds = 0.05;
   /// Of the place again, but taken to be the same for a whole flight. It fades out for a place that
-  /// is good to under half a metre, which takes a receiver with corrections.
+  /// is good to under 0.25 m, which takes a receiver with corrections.
   double bias_metres = 0;
 };
 

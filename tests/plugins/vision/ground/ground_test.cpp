@@ -153,8 +153,10 @@ TEST(GroundView, TheBiasWidensOnlyTheRadiusOfAnUncorrectedReceiver) {
   view.uncertainty.bias_metres = kRealBias;
   EXPECT_NEAR(view.locate({0.5, 0.5})->radius, 15.7, 0.1);
   EXPECT_NEAR(view.locate({0.5, 0.5})->spread, 4.6, 0.1);
+  view.uncertainty.place_metres = 0.3;
+  EXPECT_GT(view.locate({0.5, 0.5})->radius, 15);
   view.uncertainty.place_metres = 0.03;
-  EXPECT_LT(view.locate({0.5, 0.5})->radius, 2);
+  EXPECT_LT(view.locate({0.5, 0.5})->radius, 3);
 }
 
 TEST(GroundView, EachCauseOfErrorCountsByItself) {
