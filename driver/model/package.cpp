@@ -129,7 +129,25 @@ class ExecutableReader {
   Executable executable_;
 };
 
-/// Where the serialised executables lie in the file.
+void check_side(const Graph& graph, const std::vector<int>& tensors,
+                const std::vector<Layer>& layers) {
+  if (tensors.size() != layers.size())
+    damaged("its Edge TPU operator has ", tensors.size(), " tensors for ", layers.size(),
+            " layers");
+  for (size_t position = 0; position < layers.size(); ++position) {
+    if (tensors[position] == kNoTensor) damaged("its Edge TPU operator lacks an input");
+    const Tensor& tensor = graph.tensors[tensors[position]];
+    const Layer& layer = layers[position];
+    if (tensor.bytes() != layer.bytes || element_size(tensor.type) != layer.element_size)
+      fail(ErrorCode::kUnsupported, kEdgeTpuOp, " was compiled for ",
+           layer.bytes / layer.element_size, " elements of ", layer.element_size,
+           " bytes, which is not tensor ", describe(tensor),
+           "; export it with a batch size of 1 and compile it again");
+  }
+}
+
+}  // namespace
+
 std::vector<ByteView> find_executables(ByteView bytes) {
   const NestedBuffer outer(bytes);
   const auto* package = outer.root<fb::Package>(fb::PackageIdentifier());
@@ -149,25 +167,6 @@ std::vector<ByteView> find_executables(ByteView bytes) {
     executables.push_back(outer.in_file(inner.in_file(view_of(executable))));
   return executables;
 }
-
-void check_side(const Graph& graph, const std::vector<int>& tensors,
-                const std::vector<Layer>& layers) {
-  if (tensors.size() != layers.size())
-    damaged("its Edge TPU operator has ", tensors.size(), " tensors for ", layers.size(),
-            " layers");
-  for (size_t position = 0; position < layers.size(); ++position) {
-    if (tensors[position] == kNoTensor) damaged("its Edge TPU operator lacks an input");
-    const Tensor& tensor = graph.tensors[tensors[position]];
-    const Layer& layer = layers[position];
-    if (tensor.bytes() != layer.bytes || element_size(tensor.type) != layer.element_size)
-      fail(ErrorCode::kUnsupported, kEdgeTpuOp, " was compiled for ",
-           layer.bytes / layer.element_size, " elements of ", layer.element_size,
-           " bytes, which is not tensor ", describe(tensor),
-           "; export it with a batch size of 1 and compile it again");
-  }
-}
-
-}  // namespace
 
 Package read_package(ByteView bytes, CopyBudget& budget) {
   const std::vector<ByteView> executables = find_executables(bytes);

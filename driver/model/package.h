@@ -65,6 +65,9 @@ struct Package {
 
 class CopyBudget;
 
+/// Where the serialised executables lie in a package. Throws Error.
+std::vector<ByteView> find_executables(ByteView bytes);
+
 /// Keeps views into `bytes`. Throws Error.
 Package read_package(ByteView bytes, CopyBudget& budget);
 

@@ -118,7 +118,7 @@ class Reader {
   ByteView metadata_bytes() const {
     for (uint32_t index = 0; index < size_of(model_.metadata()); ++index) {
       const tfl::NamedBuffer& entry = *model_.metadata()->Get(index);
-      if (flatbuffers::GetStringView(entry.name()) != "TFLITE_METADATA") continue;
+      if (flatbuffers::GetStringView(entry.name()) != kMetadataName) continue;
       // The Edge TPU compiler may keep the entry and drop its buffer.
       return entry.buffer() < size_of(model_.buffers()) ? buffer(entry.buffer()) : ByteView();
     }

@@ -9,6 +9,9 @@ namespace tpu {
 /// The one version of the format that is read and written.
 inline constexpr uint32_t kTfliteVersion = 3;
 
+/// The name of the buffer that describes a model.
+inline constexpr const char* kMetadataName = "TFLITE_METADATA";
+
 struct TfliteContent {
   Graph graph;
   Metadata metadata;

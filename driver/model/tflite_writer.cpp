@@ -18,7 +18,7 @@ class Writer {
  public:
   explicit Writer(const Graph& graph) : graph_(graph) {}
 
-  Bytes write(std::string_view description) {
+  Bytes write(std::string_view description, ByteView metadata) {
     buffers_.push_back(tfl::CreateBuffer(builder_));  // buffer 0 is always empty
     std::vector<Offset<tfl::Tensor>> tensors;
     std::vector<Offset<tfl::Operator>> operators;
@@ -28,22 +28,27 @@ class Writer {
     for (const Operator& op : graph_.operators) operators.push_back(write_operator(op));
     const std::vector subgraphs = {tfl::CreateSubgraphDirect(builder_, &tensors, &graph_.inputs,
                                                              &graph_.outputs, &operators, "main")};
+    std::vector<Offset<tfl::NamedBuffer>> named;
+    if (!metadata.empty())
+      named.push_back(tfl::CreateNamedBufferDirect(builder_, kMetadataName, add_buffer(metadata)));
     tfl::FinishModelBuffer(builder_,
                            tfl::CreateModelDirect(builder_, kTfliteVersion, &codes_, &subgraphs,
-                                                  std::string(description).c_str(), &buffers_));
+                                                  std::string(description).c_str(), &buffers_,
+                                                  named.empty() ? nullptr : &named));
     return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
   }
 
  private:
-  Offset<tfl::Tensor> write_tensor(const Tensor& tensor) {
+  uint32_t add_buffer(ByteView data) {
     constexpr size_t kConstantAlignment = 16;
-    uint32_t buffer = 0;
-    if (tensor.constant()) {
-      buffer = static_cast<uint32_t>(buffers_.size());
-      builder_.ForceVectorAlignment(tensor.data.size(), 1, kConstantAlignment);
-      buffers_.push_back(tfl::CreateBuffer(
-          builder_, builder_.CreateVector(tensor.data.data(), tensor.data.size())));
-    }
+    builder_.ForceVectorAlignment(data.size(), 1, kConstantAlignment);
+    buffers_.push_back(
+        tfl::CreateBuffer(builder_, builder_.CreateVector(data.data(), data.size())));
+    return static_cast<uint32_t>(buffers_.size()) - 1;
+  }
+
+  Offset<tfl::Tensor> write_tensor(const Tensor& tensor) {
+    const uint32_t buffer = tensor.constant() ? add_buffer(tensor.data) : 0;
     Offset<tfl::Quantization> quantization;
     if (tensor.quantized()) {
       const Quantization& given = tensor.quantization;
@@ -86,8 +91,8 @@ class Writer {
 
 }  // namespace
 
-Bytes write_tflite(const Graph& graph, std::string_view description) {
-  return Writer(graph).write(description);
+Bytes write_tflite(const Graph& graph, std::string_view description, ByteView metadata) {
+  return Writer(graph).write(description, metadata);
 }
 
 }  // namespace tpu
