@@ -34,6 +34,8 @@ if(TPUINFER_VIDEO)
   install(TARGETS gsttpuinfer DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
   install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer/profiles
     FILES_MATCHING PATTERN *.toml)
+  install(DIRECTORY models/differences DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer
+    FILES_MATCHING PATTERN *.difference)
   install(FILES README.md TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
   install(FILES models/builtin/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models/builtin)

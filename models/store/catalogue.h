@@ -17,7 +17,7 @@ enum class Role { kFirmware, kCompiled, kPlain, kLabels, kInput, kOutput };
 
 struct CatalogueFile {
   Role role = Role::kCompiled;
-  std::string_view url;
+  std::string_view url;  // only its name, if it is built here
   size_t size = 0;
   std::string_view sha256;
 
@@ -32,6 +32,8 @@ struct Entry {
   std::string_view summary;
   std::string_view licence;
   std::vector<CatalogueFile> files;
+  /// Of a retrained model: the entry from whose files `tpuctl fetch` builds its own.
+  std::string_view base;
 
   /// Null if it has none.
   const CatalogueFile* file(Role role) const;

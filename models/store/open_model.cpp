@@ -33,11 +33,6 @@ fs::path labels_by_content(const Model& model) {
   return {};
 }
 
-ModelPtr load_installed(const Entry& entry, Role role) {
-  InstalledFile file = read_installed(entry, role);
-  return Model::from_bytes(std::move(file.content), file.path.filename());
-}
-
 FoundModel find_in_catalogue(const Match& match, Backend backend) {
   const Entry& entry = *match.entry;
   Role role = match.file ? match.file->role : Role::kCompiled;
@@ -81,6 +76,11 @@ FoundModel find_named(const std::string& name, Backend backend) {
 }
 
 }  // namespace
+
+ModelPtr load_installed(const Entry& entry, Role role) {
+  InstalledFile file = read_installed(entry, role);
+  return Model::from_bytes(std::move(file.content), file.path.filename());
+}
 
 FoundModel find_model(const ModelRequest& request) {
   const Backend backend = request.session.backend;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/store/catalogue.h"
 #include "tpuinfer/session.h"
 
 namespace tpu::store {
@@ -31,6 +32,9 @@ struct OpenModel {
   std::unique_ptr<Session> session;
   std::filesystem::path labels_file;
 };
+
+/// An installed file of the catalogue. Throws Error as read_installed() does.
+ModelPtr load_installed(const Entry& entry, Role role);
 
 /// Loads the model and touches no device. Throws Error.
 FoundModel find_model(const ModelRequest& request);

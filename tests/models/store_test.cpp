@@ -55,10 +55,16 @@ TEST(Catalogue, PinsEveryFileUnderItsOwnName) {
   std::set<std::string_view> names;
   for (const Entry& entry : catalogue()) {
     EXPECT_TRUE(names.insert(entry.name).second) << entry.name;
-    EXPECT_EQ(entry.licence, "Apache-2.0");
+    const bool downloaded = entry.base.empty();
+    if (downloaded) {
+      EXPECT_EQ(entry.licence, "Apache-2.0");
+    } else {
+      EXPECT_NE(entry.licence, "");
+      EXPECT_EQ(entry_named(entry.base).base, "");
+    }
     for (const CatalogueFile& file : entry.files) {
       EXPECT_TRUE(names.insert(file.name()).second) << file.name();
-      EXPECT_TRUE(file.url.starts_with("https://"));
+      EXPECT_EQ(file.url.starts_with("https://"), downloaded);
       EXPECT_EQ(file.sha256.size(), 64U);
       EXPECT_EQ(look_up(file.name()).file, &file);
     }

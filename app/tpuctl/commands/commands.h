@@ -15,13 +15,15 @@ std::unique_ptr<Command> fetch_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> make_filter_command();
+std::unique_ptr<Command> graft_command();
 std::unique_ptr<Command> track_command();
 
 /// In the order of --help.
 inline Commands all_commands() {
   Commands commands;
-  for (const auto make : {list_command, info_command, run_command, bench_command, fetch_command,
-                          doctor_command, tune_command, make_filter_command, track_command}) {
+  for (const auto make :
+       {list_command, info_command, run_command, bench_command, fetch_command, doctor_command,
+        tune_command, make_filter_command, graft_command, track_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -48,8 +48,9 @@ class Doctor final : public Command {
     command.footer("It ends with status 1 if it finds a problem; notes do not count.");
     command.add_option("--model", request_.model, "Check this, in place of the default detector")
         ->type_name("MODEL");
-    command.add_flag("--self-test", self_test_,
-                     "Run Coral's factory test on the device; needs `tpuctl fetch testconv1`");
+    command.add_flag(
+        "--self-test", self_test_,
+        "Run Coral's factory test, which needs `tpuctl fetch testconv1`, and the installed grafts");
     command.add_option("--root", computer_.root, "Where /dev, /etc, /sys and /usr are looked for")
         ->type_name("DIR")
         ->capture_default_str();
@@ -63,7 +64,10 @@ class Doctor final : public Command {
     check_corals(findings, computer_, *usb::libusb_bus());
     check_tuning(findings, *usb::libusb_bus());
     check_files(findings, computer_, request_);
-    if (self_test_) check_self_test(findings, request_);
+    if (self_test_) {
+      check_self_test(findings, request_);
+      check_grafts(findings, request_, store::catalogue());
+    }
     check_video(findings, computer_, request_.model);
     check_pi_setup(findings, computer_);
     check_power(findings, computer_);

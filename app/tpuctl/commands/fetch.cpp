@@ -8,6 +8,7 @@
 #include "app/tpuctl/cli/save.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/commands/commands.h"
+#include "app/tpuctl/download/retrained.h"
 #include "app/tpuctl/download/sources.h"
 #include "models/store/installed.h"
 
@@ -47,15 +48,19 @@ struct Outcome {
   std::string detail;       // where it came from, or why it did not
 };
 
+size_t installed_files(const Entry& entry) {
+  return std::ranges::count_if(entry.files, [](const CatalogueFile& file) {
+    return store::find_in(store::search_folders(), file).has_value();
+  });
+}
+
 void print_catalogue(bool json) {
   Table rows = {{"NAME", "SIZE", "LICENCE", "INSTALLED", "WHAT"}};
   Json items = Json::array();
   for (const Entry& entry : store::catalogue()) {
-    size_t size = 0, present = 0;
-    for (const CatalogueFile& file : entry.files) {
-      size += file.size;
-      present += store::find_in(store::search_folders(), file).has_value();
-    }
+    size_t size = 0;
+    for (const CatalogueFile& file : entry.files) size += file.size;
+    const size_t present = installed_files(entry);
     const bool installed = present == entry.files.size();
     rows.push_back({concat(entry.name), byte_count(size), concat(entry.licence),
                     installed ? "yes" : (present ? "partly" : "no"), concat(entry.summary)});
@@ -94,16 +99,16 @@ class Fetch final : public Command {
       print_catalogue(json_);
       return 0;
     }
-    const std::vector<const Entry*> entries = chosen_entries();
+    const std::vector<const Entry*> chosen = chosen_entries();
     open_sources();
     folder_ = make_store_folder();
 
     Json files = Json::array();
     std::vector<std::string> whole, incomplete;
-    for (const Entry* entry : entries) {
+    for (const Entry* entry : with_bases(chosen)) {
       bool complete = true;
       for (const CatalogueFile& file : entry->files) {
-        const Outcome outcome = install(file);
+        const Outcome outcome = install(*entry, file);
         complete &= outcome.status != "failed";
         announce(file, outcome);
         files.push_back({{"entry", entry->name},
@@ -136,17 +141,38 @@ class Fetch final : public Command {
     return chosen;
   }
 
+  /// A retrained model that is still to be built needs its base, here or in another folder.
+  std::vector<const Entry*> with_bases(const std::vector<const Entry*>& chosen) const {
+    const auto present = [&](const CatalogueFile& file) {
+      return store::find_in({folder_}, file).has_value();
+    };
+    std::vector<const Entry*> entries;
+    const auto add = [&](const Entry* entry) {
+      if (std::ranges::count(entries, entry) == 0) entries.push_back(entry);
+    };
+    for (const Entry* entry : chosen) {
+      if (!entry->base.empty() && !std::ranges::all_of(entry->files, present)) {
+        const Entry& base = store::entry_named(entry->base);
+        if (installed_files(base) < base.files.size()) add(&base);
+      }
+      add(entry);
+    }
+    return entries;
+  }
+
   void open_sources() {
     if (mirror_.empty()) mirror_ = store::environment("TPUINFER_MIRROR");
     if (!mirror_.empty()) sources_.push_back(mirror_source(mirror_));
     if (!offline_) sources_.push_back(internet_source());
   }
 
-  Outcome install(const CatalogueFile& file) const {
+  Outcome install(const Entry& entry, const CatalogueFile& file) const {
     const fs::path path = folder_ / file.name();
     if (store::read_if_matching(path, file)) return {"present", ""};
     std::vector<std::string> reasons;
-    for (const auto& source : sources_) {
+    std::vector<Source> builder;
+    if (!entry.base.empty()) builder.push_back(retrained_source(entry, own_differences()));
+    for (const auto& source : builder.empty() ? sources_ : builder) {
       Obtained obtained;
       try {
         ProgressLine line(file);
@@ -158,7 +184,7 @@ class Fetch final : public Command {
       save_file(path, obtained.content);
       return {"installed", "from " + obtained.origin};
     }
-    if (offline_) reasons.emplace_back("--offline forbids the internet");
+    if (offline_ && builder.empty()) reasons.emplace_back("--offline forbids the internet");
     return {"failed", join(reasons, "; ")};
   }
 

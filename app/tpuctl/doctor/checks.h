@@ -28,6 +28,9 @@ void check_corals(Findings& findings, const Computer& computer, usb::Bus& bus);
 void check_tuning(Findings& findings, usb::Bus& bus);
 /// Runs Coral's factory test on the device that `request` names.
 void check_self_test(Findings& findings, store::ModelRequest request);
+/// Runs each retrained model that is installed on that device, and its plain twin on the CPU.
+void check_grafts(Findings& findings, const store::ModelRequest& request,
+                  const std::vector<store::Entry>& catalogue);
 
 /// The firmware and the model, for this user and for the service's.
 void check_files(Findings& findings, const Computer& computer, const store::ModelRequest& request);

@@ -2,8 +2,11 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 tpuinfer_gtest(tpuctl_parts_test SOURCES doctor_test.cpp filter_test.cpp picture_test.cpp
   LINK tpuctl_parts JPEG::JPEG PNG::PNG)
+tpuinfer_gtest(graft_test SOURCES graft_test.cpp retrained_test.cpp LINK tpuctl_parts
+  HEAVY Retrained.SelfTest*:Corpus/*)
 tpuinfer_pytest(tpuctl_commands test_commands.py)
 tpuinfer_pytest(tpuctl_fetch test_fetch.py)
+tpuinfer_pytest(tpuctl_graft test_graft.py)
 tpuinfer_pytest(tpuctl_track test_track.py)
 tpuinfer_pytest(tpuctl_tune test_tune.py)
 tpuinfer_pytest(tpuctl_brought test_brought.py LABELS heavy)
