@@ -3,7 +3,8 @@ import os
 import struct
 import unittest
 
-from autopilot import COMMAND_ACK, COMMAND_LONG, Autopilot, Betaflight, log_of, pseudo_terminal
+from autopilot import (COMMAND_ACK, COMMAND_LONG, HEARTBEAT, Autopilot, Betaflight, log_of, packet,
+                       pseudo_terminal)
 from feed_harness import TINY, FeedTest, address_of, ffmpeg, play, run_feed, udp_socket, wait_for
 
 VIEW = "[view]\nhfov_degrees = 90\npitch_degrees = -90\n"
@@ -56,6 +57,16 @@ class Link(FeedTest):
         self.assertEqual([struct.unpack_from("<HB", ack) for ack in autopilot.heard[COMMAND_ACK]],
                          [(2501, 0), (2500, 0)])
         self.assertEqual(autopilot.heard[COMMAND_LONG], [], "nothing here needs telemetry")
+
+    def test_its_neighbours_on_the_link_are_named(self):
+        autopilot, feed = self.on_udp(VIEW)
+        wait_for(lambda: autopilot.heard[COMMAND_LONG], "requests for telemetry")
+        for sender, kind, firmware, words in [
+                ((2, 1), 2, 3, "several aircraft, systems 1 and 2.* Set system_id"),
+                ((1, 100), 30, 8, "another MAVLink camera, so this one is now component 105"),
+                ((1, 190), 6, 8, "system 1 is a ground station's.* failsafe")]:
+            autopilot.send(packet(HEARTBEAT, struct.pack("<4x2B", kind, firmware), sender))
+            feed.expect(words)
 
     def test_betaflights_radio_is_obeyed(self):
         wire, feed = self.on_wire("msp", "[switches]\nrecord = 6\n", "--record",
