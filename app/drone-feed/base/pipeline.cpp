@@ -65,6 +65,7 @@ GstBuffer* join_packets(GstBufferList* list) {
   }
   GstBuffer* whole = gst_buffer_new_wrapped(bytes, size);
   gst_buffer_copy_into(whole, gst_buffer_list_get(list, 0), GST_BUFFER_COPY_FLAGS, 0, -1);
+  GST_BUFFER_PTS(whole) = GST_BUFFER_PTS(gst_buffer_list_get(list, 0));
   return whole;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <map>
 
 #include "app/drone-feed/base/files.h"
@@ -10,24 +11,39 @@ namespace tpu::feed {
 
 namespace fs = std::filesystem;
 
-CappedFiles::CappedFiles(Naming naming, uint64_t cap_bytes)
-    : naming_(std::move(naming)), cap_bytes_(cap_bytes) {}
+CappedFiles::CappedFiles(Naming naming, uint64_t cap_bytes, uint64_t& freed_bytes)
+    : naming_(std::move(naming)), cap_bytes_(cap_bytes), freed_bytes_(freed_bytes) {}
 
-void CappedFiles::scan() {
+void CappedFiles::for_each_older(
+    const std::function<void(uint64_t, const fs::path&)>& visit) const {
   // Raw, as a name need not be UTF-8.
   g_autoptr(GRegex) pattern =
       g_regex_new(naming_.pattern.c_str(), G_REGEX_RAW, GRegexMatchFlags{}, nullptr);
-  std::map<uint64_t, Group> groups;
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(naming_.folder, error)) {
     const std::string name = entry.path().filename();
     g_autoptr(GMatchInfo) match = nullptr;
-    if (!g_regex_match(pattern, name.c_str(), GRegexMatchFlags{}, &match)) continue;
-    if (!entry.is_regular_file()) continue;
-    Group& group = groups[std::stoull(Owned<char>(g_match_info_fetch(match, 1)).get())];
-    group.paths.push_back(entry.path());
-    group.bytes += entry.file_size();
+    if (g_regex_match(pattern, name.c_str(), GRegexMatchFlags{}, &match) &&
+        entry.is_regular_file(error)) {
+      visit(std::stoull(Owned<char>(g_match_info_fetch(match, 1)).get()), entry.path());
+    }
   }
+}
+
+void CappedFiles::catch_up() {
+  bool is_behind = false;
+  for_each_older([&](uint64_t number, const fs::path&) { is_behind |= number > last_number_; });
+  if (is_behind) scan();
+}
+
+void CappedFiles::scan() {
+  std::map<uint64_t, Group> groups;
+  for_each_older([&](uint64_t number, const fs::path& path) {
+    std::error_code gone;
+    const uint64_t bytes = fs::file_size(path, gone);
+    groups[number].paths.push_back(path);
+    if (!gone) groups[number].bytes += bytes;
+  });
   older_.clear();
   older_bytes_ = current_bytes_ = 0;
   for (auto& [number, group] : groups) {
@@ -56,6 +72,7 @@ void CappedFiles::write(const Descriptor& file, std::string_view bytes) {
 
 void CappedFiles::retire(std::vector<fs::path> paths) {
   ++last_number_;
+  freed_bytes_ = 0;
   older_bytes_ += current_bytes_;
   older_.push_back({std::move(paths), std::exchange(current_bytes_, 0)});
 }
@@ -66,9 +83,17 @@ void CappedFiles::delete_oldest() {
   older_.pop_front();
 }
 
-void CappedFiles::make_room_or_fail(int cause) {
-  if ((cause != ENOSPC && cause != EDQUOT) || older_.empty()) fail_with(cause);
+bool CappedFiles::make_room() {
+  if (older_.empty()) return false;
+  const uint64_t expected = std::ranges::max_element(older_, {}, &Group::bytes)->bytes;
+  if (freed_bytes_ >= std::max(expected, current_bytes_ + 1)) return false;
+  freed_bytes_ += older_.front().bytes;
   delete_oldest();
+  return true;
+}
+
+void CappedFiles::make_room_or_fail(int cause) {
+  if ((cause != ENOSPC && cause != EDQUOT) || !make_room()) fail_with(cause);
 }
 
 void CappedFiles::fail_with(int cause) const {

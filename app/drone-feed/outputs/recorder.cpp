@@ -1,5 +1,7 @@
 // Records MPEG-TS, which has no index to finish, and so plays up to its last byte after a power
 // cut.
+#include <deque>
+
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
 #include "app/drone-feed/outputs/output.h"
@@ -15,6 +17,9 @@ using namespace std::chrono_literals;
 constexpr const char* kAlarm = "NO REC";
 constexpr auto kBacklog = 10s;  // cards pause for seconds
 constexpr auto kTendingInterval = 1s;
+/// For longer than this, a pause of the disk is not called recording.
+constexpr auto kLongestPause = 3s;
+constexpr auto kRounding = 1ms;
 constexpr size_t kResultsBacklog = 600;
 
 void write_buffer(SegmentStore& store, GstBuffer* buffer) {
@@ -33,10 +38,10 @@ Chain muxer_chain() { return {encoded_inlet(false), {"mpegtsmux"}, tap()}; }
 
 class Recorder final : public Output {
  public:
-  Recorder(const RecordSettings& settings, OutputHost& host)
+  Recorder(const RecordSettings& settings, OutputHost& host, uint64_t& freed_bytes)
       : settings_(settings),
         host_(host),
-        store_(settings.folder, uint64_t{1000000} * settings.max_megabytes),
+        store_(settings.folder, uint64_t{1000000} * settings.max_megabytes, freed_bytes),
         pipeline_("recorder", muxer_chain(),
                   {.on_frame = [this](Frame packets) { write(packets); }}),
         inlet_(pipeline_.find("appsrc"), kBacklog, EncodedInlet::Times::kKept) {
@@ -46,21 +51,22 @@ class Recorder final : public Output {
   void take_picture(const Frame& frame) override {
     if (!host_.controls().recording) return;
     const std::lock_guard lock(mutex_);
-    if (results_.size() >= kResultsBacklog) return;
-    for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
-      results_.insert(results_.end(), carried.superseded.begin(), carried.superseded.end());
-      if (carried.fresh) results_.push_back(carried.report);
-    }
+    if (results_.size() >= kResultsBacklog) results_.pop_front();
+    results_.push_back({frame.time(), gst::reports_to_record(frame.buffer.get())});
   }
 
   void take_encoded(const Frame& frame) override {
     if (!is_wanted(frame)) return;
+    if (!first_frame_ && frame.is_keyframe()) first_frame_ = frame.time();
+    Nanoseconds idle = Nanoseconds::max();
+    unwritten_since_.compare_exchange_strong(idle, uptime());
     is_behind_ = !inlet_.push(frame);
     if (is_behind_) warn("the disk is too slow; the recording has a gap");
   }
 
   void describe(Status& status) const override {
-    status.recording = host_.controls().recording && !is_behind_;
+    status.recording = host_.controls().recording && is_writing_ && !is_behind_ &&
+                       unwritten_since_.load() > uptime() - kLongestPause;
     if (is_behind_) status.faults.push_back({kAlarm, "the disk is too slow for the recording"});
   }
 
@@ -69,26 +75,31 @@ class Recorder final : public Output {
   void finish() override {
     pipeline_.drain();
     pipeline_.stop();
-    if (segment_start_) write_results();
   }
 
  private:
   bool is_wanted(const Frame& frame);
   bool segment_is_due(const Frame& packets) const;
   void write(const Frame& packets);
-  void write_results();
+  std::string take_results(Nanoseconds until);
 
   RecordSettings settings_;
   OutputHost& host_;
-  bool is_paused_ = false;  // the encoder's thread's
+  // The encoder's thread's. The second is set before the muxer has any frame.
+  bool is_paused_ = false;
+  std::optional<Nanoseconds> first_frame_;
+
   std::atomic<bool> is_behind_ = false, has_resumed_ = false;
-  std::mutex mutex_;  // covers results_
-  std::vector<vision::ReportPtr> results_;
+  std::atomic<bool> is_writing_ = false;  // the disk has taken a picture since the last pause
+  std::atomic<Nanoseconds> unwritten_since_ = Nanoseconds::max();
+  std::mutex mutex_;  // covers results_, which are by their frames' times
+  std::deque<std::pair<Nanoseconds, std::vector<vision::ReportPtr>>> results_;
 
   // The muxer's thread's.
   SegmentStore store_;
   std::optional<Nanoseconds> segment_start_;
   Nanoseconds last_tended_{0};
+  Nanoseconds origin_{0};  // the frames' time at which the muxer's own is zero
 
   Pipeline pipeline_;
   EncodedInlet inlet_;
@@ -98,7 +109,7 @@ class Recorder final : public Output {
 bool Recorder::is_wanted(const Frame& frame) {
   if (!host_.controls().recording) {
     is_paused_ = true;
-    is_behind_ = false;
+    is_behind_ = is_writing_ = false;
   } else if (is_paused_ && frame.is_keyframe()) {
     is_paused_ = false;
     has_resumed_ = true;
@@ -114,25 +125,36 @@ bool Recorder::segment_is_due(const Frame& packets) const {
 }
 
 void Recorder::write(const Frame& packets) {
+  if (!segment_start_) origin_ = *first_frame_ - packets.time();
+  const Nanoseconds time = origin_ + packets.time();
   if (segment_is_due(packets)) {
+    // These are of pictures that were not recorded.
+    if (!segment_start_ || has_resumed_) take_results(time - kRounding);
     store_.begin_segment();
     if (segment_start_) write_tables(store_, packets.caps.get());
     segment_start_ = uptime();
     has_resumed_ = false;
   }
   write_buffer(store_, packets.buffer.get());
-  write_results();
+  store_.write_results(take_results(time + kRounding));
+  is_writing_ = true;
+  unwritten_since_ = Nanoseconds::max();
   if (uptime() - last_tended_ >= kTendingInterval) {
     last_tended_ = uptime();
     store_.tend();
   }
 }
 
-void Recorder::write_results() {
+std::string Recorder::take_results(Nanoseconds until) {
+  std::vector<vision::ReportPtr> due;
   std::unique_lock lock(mutex_);
-  const std::vector<vision::ReportPtr> results = std::exchange(results_, {});
+  for (; !results_.empty() && results_.front().first <= until; results_.pop_front()) {
+    due.insert(due.end(), results_.front().second.begin(), results_.front().second.end());
+  }
   lock.unlock();
-  for (const vision::ReportPtr& result : results) store_.write_results(result->json() + '\n');
+  std::string lines;
+  for (const vision::ReportPtr& result : due) lines += result->json() + '\n';
+  return lines;
 }
 
 }  // namespace
@@ -148,7 +170,9 @@ std::optional<OutputPlan> plan_recorder(const Settings& settings) {
       .chain = muxer_chain(),
       .summary = concat("Records to ", record.folder, " in segments of ", record.segment_seconds,
                         " s, keeping at most ", record.max_megabytes, " MB"),
-      .open = [record](OutputHost& host) { return std::make_unique<Recorder>(record, host); }};
+      .open = [record, freed_bytes = std::make_shared<uint64_t>()](OutputHost& host) {
+        return std::make_unique<Recorder>(record, host, *freed_bytes);
+      }};
 }
 
 }  // namespace tpu::feed

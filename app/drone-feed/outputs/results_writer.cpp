@@ -22,6 +22,7 @@ struct ResultsTarget {
   uint64_t cap_bytes;
   bool keeps_earlier_runs;
   bool is_stream = false;
+  uint64_t freed_bytes = 0;
   bool has_begun = false;  // an attempt of this run has dealt with what the file held
 };
 
@@ -36,7 +37,7 @@ fs::path real_path(const fs::path& path) {
   return is_stream(path) ? path : fs::weakly_canonical(fs::absolute(path));
 }
 
-CappedFiles capped_results(const fs::path& file, const ResultsTarget& target) {
+CappedFiles capped_results(const fs::path& file, ResultsTarget& target) {
   const auto literal = [](const std::string& text) {
     return std::string(Owned<char>(g_regex_escape_string(text.c_str(), -1)).get());
   };
@@ -44,10 +45,11 @@ CappedFiles capped_results(const fs::path& file, const ResultsTarget& target) {
                                      literal(file.extension()), '$');
   return {{file.parent_path(), pattern, "write the results file " + target.path.string(),
            "inference.results_megabytes"},
-          target.cap_bytes};
+          target.cap_bytes,
+          target.freed_bytes};
 }
 
-void check_writable(const ResultsTarget& target) {
+void check_writable(ResultsTarget& target) {
   if (target.path == "-") return;
   const fs::path file = real_path(target.path);
   const fs::path& deciding = fs::exists(file) ? file : file.parent_path();

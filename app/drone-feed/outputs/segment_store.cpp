@@ -1,6 +1,7 @@
 #include "app/drone-feed/outputs/segment_store.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <iomanip>
 
@@ -23,18 +24,24 @@ std::string segment_stem(uint64_t number) {
 
 }  // namespace
 
-SegmentStore::Segment::~Segment() { sync(); }
+// A full disk would otherwise collect an empty segment at each attempt.
+SegmentStore::Segment::~Segment() {
+  sync();
+  if (!video || lseek(video.get(), 0, SEEK_END) > 0) return;
+  unlink(video_path.c_str());
+  unlink(results_path.c_str());
+}
 
 void SegmentStore::Segment::sync() const {
   fsync(video.get());
   fsync(results.get());
 }
 
-SegmentStore::SegmentStore(fs::path folder, uint64_t cap_bytes)
+SegmentStore::SegmentStore(fs::path folder, uint64_t cap_bytes, uint64_t& freed_bytes)
     : folder_(std::move(folder)),
       cap_bytes_(cap_bytes),
       files_({folder_, kSegmentPattern, "record in " + folder_.string(), "record.max_megabytes"},
-             cap_bytes) {
+             cap_bytes, freed_bytes) {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error) files_.fail_with(error.value());
@@ -44,29 +51,35 @@ SegmentStore::SegmentStore(fs::path folder, uint64_t cap_bytes)
 
 void SegmentStore::begin_segment() {
   if (segment_) files_.retire({segment_->video_path, segment_->results_path});
+  // Another program that records here must wait for its number until ours is taken.
+  const Descriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  flock(folder.get(), LOCK_EX);
+  files_.catch_up();
   const std::string stem = segment_stem(files_.next_number());
   auto segment = std::make_shared<Segment>();
   segment->video_path = folder_ / (stem + ".ts");
   segment->results_path = folder_ / (stem + ".jsonl");
   segment->video = files_.open(segment->video_path, O_CREAT | O_EXCL);
   segment->results = files_.open(segment->results_path, O_CREAT | O_EXCL);
+  flock(folder.get(), LOCK_UN);
   segment_ = std::move(segment);
 }
 
-void SegmentStore::fit_cap_to_disk() {
+void SegmentStore::keep_reserve() {
   std::error_code error;
   const fs::space_info disk = fs::space(folder_, error);
   // Some network and user-space file systems give no figures.
   if (error || disk.capacity == 0) return;
   const uint64_t room = disk.available + files_.total_bytes();
-  files_.set_cap(std::min(cap_bytes_, room - std::min(kReserveBytes, room / 10)));
+  room_bytes_ = std::min(cap_bytes_, room);
+  if (disk.available < std::min(kReserveBytes, room / 10)) files_.make_room();
 }
 
 void SegmentStore::tend() {
   if (!is_still_at(segment_->video, segment_->video_path)) {
     fail(ErrorCode::kIo, segment_->video_path.string(), " has been removed");
   }
-  fit_cap_to_disk();
+  keep_reserve();
   if (syncing_.valid() && syncing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     return;
   }

@@ -12,15 +12,16 @@ inline constexpr const char* kSegmentPattern =
     "^feed-([0-9]{6,18})-[0-9]{8}-[0-9]{6}\\.(?:ts|jsonl)$";
 
 /// A folder of recordings, NAME.ts with NAME.jsonl beside it. The oldest are deleted at a cap, and
-/// before the disk fills. Each function may throw Error.
+/// one at a time before the disk fills. Programs may share the folder. Each function may throw
+/// Error.
 class SegmentStore {
  public:
-  SegmentStore(std::filesystem::path folder, uint64_t cap_bytes);
+  SegmentStore(std::filesystem::path folder, uint64_t cap_bytes, uint64_t& freed_bytes);
 
   void begin_segment();
   void write_video(std::string_view bytes) { files_.write(segment_->video, bytes); }
   void write_results(std::string_view lines) { files_.write(segment_->results, lines); }
-  bool segment_is_large() const { return files_.are_large(); }
+  bool segment_is_large() const { return files_.current_bytes() >= room_bytes_ / 4; }
   /// Due each second. It looks at the disk, and starts to bring what is written safely onto it.
   void tend();
 
@@ -32,10 +33,10 @@ class SegmentStore {
     void sync() const;
   };
 
-  void fit_cap_to_disk();
+  void keep_reserve();
 
   std::filesystem::path folder_;
-  uint64_t cap_bytes_;
+  uint64_t cap_bytes_, room_bytes_ = cap_bytes_;  // the second allows for the disk
   CappedFiles files_;
   std::shared_ptr<Segment> segment_;
   std::future<void> syncing_;

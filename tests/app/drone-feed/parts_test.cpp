@@ -60,7 +60,8 @@ TEST(SegmentStore, DeletesOnlyItsOwnOldestAndNumbersOnAfterARestart) {
   const test::ScratchFolder folder;
   std::ofstream(folder / "feed-holiday.ts") << std::string(5000, 'x');
   for (int run = 0; run < 5; ++run) {
-    SegmentStore store(folder.path(), 1000);
+    uint64_t freed = 0;
+    SegmentStore store(folder.path(), 1000, freed);
     store.begin_segment();
     store.write_video(std::string(390, 'v'));
     store.write_results("{}\n");
