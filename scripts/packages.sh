@@ -18,7 +18,7 @@ RUN_PACKAGES=(
 )
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git
   python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish
-  chromium chromium-driver python3-selenium)
+  chromium chromium-driver python3-selenium libfaketime)
 # With the compiler for the target, these make a cross build and run it.
 CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)
 # With the compiler for the system, these make a build for Windows or macOS.

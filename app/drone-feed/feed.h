@@ -25,6 +25,7 @@ class Feed {
   /// Stops the source, and lets its last frames through to the outputs. False if a part is stuck,
   /// in which case destroying the Feed would wait for it.
   bool finish();
+  void check_for_losses() const { outputs_.check_for_losses(); }
 
  private:
   std::unique_ptr<Annotator> make_annotator();

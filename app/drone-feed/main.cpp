@@ -77,6 +77,12 @@ int serve(const CommandLine& line, const Settings& settings) {
   limit_time_to_stop();
   const bool ended = feed->finish();
   if (status == 0) feed->print_counters();
+  try {
+    feed->check_for_losses();
+  } catch (const Error& error) {
+    print_failure(error);
+    status = 1;
+  }
   if (!ended) leave_at_once(status);
   return status;
 }

@@ -50,6 +50,7 @@ struct Status {
   size_t viewers = 0;
   std::string banner;  // an alert for the pilot, which is written on the picture
   bool recording = false, keeps_marks = false;
+  size_t unsaved = 0;  // sightings that the disk should have by now, and lacks
   int run_number = 0;  // of the sightings' folder, once there is one
   Aircraft aircraft;
 };

@@ -78,7 +78,8 @@ void Supervisor::supervise() {
     }
     part.reset();
     std::unique_lock lock(mutex_);
-    if (changed_.wait_for(lock, kPauseBeforeRetry, [this] { return stopping_; })) return;
+    const bool is_over = changed_.wait_for(lock, kPauseBeforeRetry, [this] { return stopping_; });
+    if (is_over && !std::exchange(tries_at_end_, false)) return;
   }
 }
 

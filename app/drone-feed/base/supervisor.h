@@ -36,6 +36,8 @@ class Supervisor {
   /// Waits for the thread, however long that takes.
   ~Supervisor();
 
+  /// Before start(): a part that is failing at stop() is made once more, to finish its work.
+  void try_at_end() { tries_at_end_ = true; }
   void start();
   /// Asks the part to finish, and returns at once.
   void stop();
@@ -65,7 +67,7 @@ class Supervisor {
   Maker make_;
   std::condition_variable changed_;
   std::string fault_;
-  bool has_tried_ = false, stopping_ = false, running_ = false;
+  bool has_tried_ = false, stopping_ = false, running_ = false, tries_at_end_ = false;
   std::thread thread_;
 };
 

@@ -171,6 +171,7 @@ void SinglePass::close_outputs() {
   // An output that failed as it closed has left that with the main loop.
   Loop::main().quit();
   Loop::main().run();
+  outputs_.check_for_losses();
   if (done_ == 0) return;
   print_progress();
   const std::vector<std::string> lines = tally_.lines();

@@ -26,9 +26,9 @@ class Output : public Part {
   virtual bool has_room() const { return true; }
   /// A line of text for the pilot.
   virtual void take_alert(const std::string& /*text*/) {}
-  /// The pilot wants the present view kept. True if this output will keep it, in which case
-  /// its describe() also sets `keeps_marks`.
-  virtual bool take_mark() { return false; }
+  /// The pilot wants the present view kept. Gives its sighting's number if this output will keep
+  /// it, in which case its describe() also sets `keeps_marks`.
+  virtual int take_mark() { return 0; }
   virtual void describe(Status& /*status*/) const {}
   /// Tells the user where to find it, once pictures flow.
   virtual void announce() const {}
@@ -62,8 +62,8 @@ class OutputHost {
     if (!controls().recording.exchange(wanted) && wanted) request_keyframe();
   }
   virtual void alert(const std::string& text) = 0;
-  /// False if no output keeps marks.
-  virtual bool mark() = 0;
+  /// Gives the mark's number, or 0 if no output keeps marks.
+  virtual int mark() = 0;
   virtual const SettingsChanger& settings_changer() const = 0;
 
  protected:
@@ -75,6 +75,7 @@ struct OutputPlan {
   std::string name;   // in messages
   std::string alarm;  // on the status line, while it does not work
   bool needs_encoder = false;
+  bool tries_at_end = false;  // once more, if it is failing when the program stops
   /// What --check prints. Each may be empty.
   std::string heading;
   Chain chain;

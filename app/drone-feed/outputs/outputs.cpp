@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/drone-feed/sightings/store.h"
 #include "app/drone-feed/stages/timeline.h"
 
 namespace tpu::feed {
@@ -30,10 +31,13 @@ Outputs::Entry::Entry(const OutputPlan& plan, Fatal fatal, Outputs& host)
         std::unique_ptr<Output> opened = plan.open(host);
         if (plan.needs_encoder) host.request_keyframe();
         return opened;
-      }) {}
+      }) {
+  if (plan.tries_at_end) output.try_at_end();
+}
 
 Outputs::Outputs(const Settings& settings, SettingsChanger changer)
     : changer_(std::move(changer)),
+      sightings_folder_(settings.sightings.folder),
       switches_(settings.switches),
       published_{.bitrate_kbps = settings.encoder.bitrate_kbps},
       bitrate_kbps_(settings.encoder.bitrate_kbps) {
@@ -120,6 +124,10 @@ bool Outputs::finish(Nanoseconds deadline) {
   return ended;
 }
 
+void Outputs::check_for_losses() const {
+  if (!sightings_folder_.empty()) report_losses(logbook_, sightings_folder_);
+}
+
 void Outputs::publish(Status status) {
   const std::lock_guard lock(status_mutex_);
   published_ = std::move(status);
@@ -133,6 +141,7 @@ Status Outputs::status() const {
   }
   lock.unlock();
   status.delivered = delivered_;
+  status.run_number = logbook_.run_number();
   status.aircraft = telemetry_.at(last_time_);
   for_each([&](const Output& output) { output.describe(status); });
   if (const std::string fault = encoder_ ? encoder_->fault() : ""; !fault.empty()) {
@@ -153,10 +162,10 @@ void Outputs::alert(const std::string& text) {
   for_each([&](Output& output) { output.take_alert(text); });
 }
 
-bool Outputs::mark() {
-  bool kept = false;
-  for_each([&](Output& output) { kept |= output.take_mark(); });
-  return kept;
+int Outputs::mark() {
+  int id = 0;
+  for_each([&](Output& output) { id = std::max(id, output.take_mark()); });
+  return id;
 }
 
 }  // namespace tpu::feed

@@ -34,6 +34,8 @@ class Outputs final : public OutputHost {
   /// Lets the queued frames through, and closes the outputs. False if one is still open at that
   /// uptime().
   bool finish(Nanoseconds deadline);
+  /// After that, throws Error if sightings that were to be kept never reached the disk.
+  void check_for_losses() const;
 
   /// Takes what the rest of the program knows. status() adds what the outputs know.
   void publish(Status status);
@@ -43,7 +45,7 @@ class Outputs final : public OutputHost {
   Logbook& logbook() override { return logbook_; }
   Controls& controls() override { return controls_; }
   void alert(const std::string& text) override;
-  bool mark() override;
+  int mark() override;
   const SettingsChanger& settings_changer() const override { return changer_; }
   /// Pictures that have left the encoder or, if there is none just now, have gone to the outputs.
   uint64_t delivered() const { return delivered_; }
@@ -68,6 +70,7 @@ class Outputs final : public OutputHost {
   Telemetry telemetry_;
   Controls controls_;
   Logbook logbook_;
+  const std::string sightings_folder_;
   std::atomic<uint64_t> delivered_ = 0;
   std::mutex order_mutex_;  // covers switches_, and keeps pictures in order
   Switches switches_;

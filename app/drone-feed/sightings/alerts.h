@@ -14,6 +14,8 @@ class Alerts {
   explicit Alerts(const Logbook& logbook) : logbook_(logbook) {}
 
   void add(int sighting) { waiting_.push_back(sighting); }
+  /// A mark is answered once it is on the disk, or is clearly not getting there.
+  void add_mark(int mark, double now) { marks_.emplace_back(mark, now); }
   /// A line such as "PERSON 42 M NE +2", if one is due. It tells of the surest of those that wait,
   /// from where the aircraft is now, and counts the others.
   std::optional<std::string> take_due(double now, std::optional<Place> aircraft);
@@ -23,6 +25,7 @@ class Alerts {
  private:
   const Logbook& logbook_;
   std::vector<int> waiting_;
+  std::vector<std::pair<int, double>> marks_;  // that are not yet answered, with their times
   std::optional<double> last_time_;
   std::string last_line_;
 };

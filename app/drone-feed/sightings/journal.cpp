@@ -1,5 +1,6 @@
 #include "app/drone-feed/sightings/journal.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include "app/common/json.h"
@@ -13,8 +14,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::kNone, nullptr},
 
 namespace {
 
-constexpr std::string_view kOpening = R"({"format":"tpuinfer-sightings",)";
+constexpr const char* kFormat = "tpuinfer-sightings";
 constexpr int kVersion = 1;
+constexpr int64_t kLargestStep = 10'000'000'000'000;  // milliseconds: three centuries
 
 int64_t milliseconds(UtcTime time) { return time.time_since_epoch().count() / 1000; }
 
@@ -98,23 +100,48 @@ void apply_entry(const Json& entry, RunRecord& run) {
     run.path.push_back(point_in(entry));
   } else if (entry.contains("withdrawn")) {
     run.sightings.erase(entry["withdrawn"].get<int>());
+  } else if (entry.contains("clock_step_ms")) {
+    run.step_clock(std::chrono::milliseconds(
+        std::clamp<int64_t>(entry["clock_step_ms"], -kLargestStep, kLargestStep)));
   } else if (entry.contains("format")) {
     run.started = time_in(entry.at("started_ms"));
     run.source = entry.at("source");
   }
 }
 
-bool holds_at(const std::filesystem::path& file, std::string_view text, bool at_end) {
+/// Not an object if the line is damaged. One that has lost only its start, as to a block of zeros,
+/// still has its last entry.
+Json entry_in(std::string_view line) {
+  Json entry = Json::parse(line, nullptr, false);
+  const size_t last = line.rfind("{\"");
+  return entry.is_object() || last == line.npos ? entry
+                                                : Json::parse(line.substr(last), nullptr, false);
+}
+
+/// That of its first line or, if that is damaged but the rest is ours, the present one. 0 for
+/// another kind of file.
+int version_of(const std::filesystem::path& file) {
+  if (std::error_code unreadable; !is_regular_file(file, unreadable)) return 0;
   std::ifstream stream(file, std::ios::binary);
-  if (at_end) stream.seekg(-std::ssize(text), std::ios::end);
-  std::string found(text.size(), '\0');
-  return stream.read(found.data(), std::ssize(found)) && found == text;
+  for (std::string line; std::getline(stream, line);) {
+    Json entry = entry_in(line);
+    if (!entry.is_object()) continue;
+    if (entry["format"] == kFormat && entry["version"].is_number()) return entry["version"];
+    if (entry.contains("first_ms") || entry.contains("in_view")) return kVersion;
+  }
+  return 0;
+}
+
+/// What a damaged first line would have said.
+void guess_heading(RunRecord& run) {
+  run.source = "an unknown source";
+  if (!run.sightings.empty()) run.started = run.sightings.begin()->second.first_seen;
 }
 
 }  // namespace
 
 std::string journal_heading(const RunRecord& run) {
-  return line_for({{"format", "tpuinfer-sightings"},
+  return line_for({{"format", kFormat},
                    {"version", kVersion},
                    {"started_ms", milliseconds(run.started)},
                    {"source", run.source}});
@@ -128,34 +155,41 @@ std::string journal_lines(const RunRecord& changes) {
   return lines;
 }
 
-bool is_journal(const std::filesystem::path& file) {
-  std::error_code unreadable;
-  return is_regular_file(file, unreadable) && holds_at(file, kOpening, false);
+std::string journal_clock_step(UtcTime::duration step) {
+  return line_for({{"clock_step_ms", step.count() / 1000}});
 }
 
+bool is_journal(const std::filesystem::path& file) { return version_of(file) != 0; }
+
 bool journal_ends_with(const std::filesystem::path& file, std::string_view text) {
-  return holds_at(file, text, true);
+  std::ifstream stream(file, std::ios::binary);
+  stream.seekg(-std::ssize(text), std::ios::end);
+  std::string found(text.size(), '\0');
+  return stream.read(found.data(), std::ssize(found)) && found == text;
 }
 
 void check_journal_version(const std::filesystem::path& file) {
-  if (holds_at(file, concat(kOpening, "\"version\":", kVersion, ','), false)) return;
+  if (version_of(file) == kVersion) return;
   fail(ErrorCode::kUnsupported, "its journal is not of version ", kVersion,
        ", and may need a newer drone-feed");
 }
 
-RunRecord read_journal(const std::filesystem::path& file, size_t most_lines) {
+RunRecord read_journal(const std::filesystem::path& file, Extent extent) {
+  constexpr int kMostOpeningLines = 1000;
   check_journal_version(file);
   RunRecord run;
   std::ifstream stream(file, std::ios::binary);
+  int lines = 0;
   for (std::string line; std::getline(stream, line);) {
-    if (most_lines-- == 0) return run;
     try {
-      apply_entry(Json::parse(line), run);
+      apply_entry(entry_in(line), run);
     } catch (const Json::exception&) {
       // It was cut short, or the disk never got it.
     }
+    if (extent == Extent::kOpening && (!run.path.empty() || ++lines == kMostOpeningLines)) break;
   }
-  if (!stream.eof()) fail(ErrorCode::kIo, "its journal cannot be read");
+  if (stream.bad()) fail(ErrorCode::kIo, "its journal cannot be read");
+  if (run.source.empty()) guess_heading(run);
   return run;
 }
 

@@ -15,13 +15,17 @@ inline constexpr std::string_view kJournalEnd = "{\"end\":true}\n";
 
 std::string journal_heading(const RunRecord& run);
 std::string journal_lines(const RunRecord& changes);
+std::string journal_clock_step(UtcTime::duration step);
 
-/// Whether the file begins as a journal of any version does.
+/// Whether the file is a journal of any version, however damaged.
 bool is_journal(const std::filesystem::path& file);
 bool journal_ends_with(const std::filesystem::path& file, std::string_view text);
 /// Throws Error for a newer version.
 void check_journal_version(const std::filesystem::path& file);
-/// Passes over lines that a loss of power has damaged. Throws Error.
-RunRecord read_journal(const std::filesystem::path& file, size_t most_lines = SIZE_MAX);
+
+enum class Extent { kWhole, kOpening };  // the second is enough to say when the run began
+
+/// Passes over lines that are damaged. Throws Error.
+RunRecord read_journal(const std::filesystem::path& file, Extent extent = Extent::kWhole);
 
 }  // namespace tpu::feed

@@ -13,6 +13,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
+constexpr const char* kKeeperAlarm = "NO MAP";
+constexpr const char* kRunIsFull =
+    "this run has filled sightings.max_megabytes, so only verdicts and marks are saved. Raise it, "
+    "and restart";
 constexpr auto kSaveInterval = 250ms;
 /// The map files are written whole, so the larger they are the less often that is done.
 constexpr double kMapBytesPerSecond = 20'000, kLeastMapSeconds = 2;
@@ -26,7 +30,9 @@ class Keeper final : public Output {
         store_(folder_, uint64_t{1000000} * settings.max_megabytes, logbook, progress) {}
 
   bool has_room() const override { return logbook_.has_room_for_photos(); }
-  void describe(Status& status) const override { status.run_number = run_number_; }
+  void describe(Status& status) const override {
+    if (is_full_) status.faults.push_back({kKeeperAlarm, kRunIsFull});
+  }
   void announce() const override { say("Sightings: kept in ", folder_); }
 
   void finish() override {
@@ -40,7 +46,7 @@ class Keeper final : public Output {
  private:
   void save() {
     store_.save_changes();
-    run_number_ = progress_.number;
+    if (!is_full_.exchange(progress_.is_full) && is_full_) warn(kRunIsFull);
     // However many photos wait, the journal has its turn.
     for (const auto due = uptime() + kSaveInterval; uptime() < due && store_.save_a_photo();)
       continue;
@@ -53,7 +59,7 @@ class Keeper final : public Output {
   Logbook& logbook_;
   SightingStore::Progress& progress_;
   SightingStore store_;
-  std::atomic<int> run_number_ = progress_.number;
+  std::atomic<bool> is_full_ = false;
   Nanoseconds maps_due_{0};
   Watch timer_ = watch_interval(kSaveInterval, [this] { save(); });
 };
@@ -72,7 +78,8 @@ std::optional<OutputPlan> plan_keeper(const Settings& settings) {
   if (sightings.folder.empty()) return std::nullopt;
   return OutputPlan{
       .name = "the sightings folder",
-      .alarm = "NO MAP",
+      .alarm = kKeeperAlarm,
+      .tries_at_end = true,
       .summary = "Keeps sightings in " + sightings.folder,
       .check = [sightings] { check_can_be_made(sightings.folder); },
       .open =

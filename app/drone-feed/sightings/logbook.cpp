@@ -41,6 +41,12 @@ bool Logbook::has_begun() const {
   return has_begun_;
 }
 
+void Logbook::step_clock(UtcTime::duration step) {
+  const std::lock_guard lock(mutex_);
+  run_.step_clock(step);
+  for (const auto& [id, sighting] : run_.sightings) note_change(id);
+}
+
 int Logbook::new_id() {
   const std::lock_guard lock(mutex_);
   if (last_id_ < kMostSightings) return ++last_id_;
@@ -54,12 +60,18 @@ void Logbook::note_change(int id) {
   changed_[revision_] = id;
 }
 
+void Logbook::note_unsaved(int id) {
+  const auto entry = unsaved_.try_emplace(id, Unsaved{.since = std::chrono::steady_clock::now()});
+  entry.first->second.revision = revision_;
+}
+
 void Logbook::put(Sighting sighting, PhotoPtr photo) {
   const std::lock_guard lock(mutex_);
   const int id = sighting.id;
   Sighting& kept = run_.sightings[id];
+  const bool is_new = kept.id == 0;
   sighting.verdict = kept.verdict;
-  if (photo && photo_bytes_ < kMostPhotoBytes) {
+  if (photo && photo_bytes_ < kMostPhotoBytes * (sighting.keeps_its_pictures() ? 2 : 1)) {
     remove_photo(id);
     photo_bytes_ += size_of(*photo);
     std::erase_if(recent_photos_, [id](const auto& entry) { return entry.first == id; });
@@ -71,20 +83,28 @@ void Logbook::put(Sighting sighting, PhotoPtr photo) {
   }
   kept = std::move(sighting);
   note_change(id);
+  if (is_new) note_unsaved(id);
 }
 
-void Logbook::withdraw(int id) {
+bool Logbook::withdraw(int id) {
   const std::lock_guard lock(mutex_);
+  const auto found = run_.sightings.find(id);
+  if (found != run_.sightings.end() && found->second.is_decided()) return false;
   run_.sightings.erase(id);
+  unsaved_.erase(id);
   remove_photo(id);
   note_change(id);
+  return true;
 }
 
 bool Logbook::judge(int id, Verdict verdict) {
   const std::lock_guard lock(mutex_);
   if (!run_.sightings.contains(id)) return false;
   run_.sightings[id].verdict = verdict;
+  dismissed_.erase(id);
+  if (verdict == Verdict::kDismissed) dismissed_.insert(id);
   note_change(id);
+  note_unsaved(id);
   return true;
 }
 
@@ -97,6 +117,11 @@ std::optional<Sighting> Logbook::find(int id) const {
   const std::lock_guard lock(mutex_);
   const auto found = run_.sightings.find(id);
   return found == run_.sightings.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::set<int> Logbook::dismissed() const {
+  const std::lock_guard lock(mutex_);
+  return dismissed_;
 }
 
 RunRecord Logbook::read(Cursor& cursor, size_t most) const {
@@ -125,22 +150,48 @@ PhotoPtr Logbook::recent_photo(int id) const {
   return found == recent_photos_.end() ? nullptr : found->second;
 }
 
-PhotoPtr Logbook::remove_photo(int id) {
-  const auto entry = photos_.extract(id);
-  if (!entry) return nullptr;
-  photo_bytes_ -= size_of(*entry.mapped());
-  return entry.mapped();
+void Logbook::remove_photo(int id) {
+  if (const auto entry = photos_.extract(id)) photo_bytes_ -= size_of(*entry.mapped());
 }
 
-std::pair<int, PhotoPtr> Logbook::take_photo() {
+std::pair<int, PhotoPtr> Logbook::waiting_photo() const {
   const std::lock_guard lock(mutex_);
-  const int id = photos_.empty() ? 0 : photos_.begin()->first;
-  return {id, remove_photo(id)};
+  if (photos_.empty()) return {};
+  return *photos_.begin();
+}
+
+void Logbook::photo_is_done(int id, const PhotoPtr& photo) {
+  const std::lock_guard lock(mutex_);
+  if (photos_.contains(id) && photos_.at(id) == photo) remove_photo(id);
 }
 
 bool Logbook::has_room_for_photos() const {
   const std::lock_guard lock(mutex_);
   return photo_bytes_ < kMostPhotoBytes / 2;
+}
+
+void Logbook::note_saved(const RunRecord& changes, const Cursor& cursor) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, sighting] : changes.sightings) {
+    if (unsaved_.contains(id) && unsaved_.at(id).revision <= cursor.revision) unsaved_.erase(id);
+  }
+}
+
+bool Logbook::is_saved(int id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = run_.sightings.find(id);
+  return found != run_.sightings.end() && !unsaved_.contains(id) &&
+         !(found->second.is_mark() && photos_.contains(id));
+}
+
+std::vector<int> Logbook::unsaved(std::chrono::seconds patience) const {
+  const auto due = std::chrono::steady_clock::now() - patience;
+  const std::lock_guard lock(mutex_);
+  std::vector<int> ids;
+  for (const auto& [id, entry] : unsaved_) {
+    if (entry.since <= due) ids.push_back(id);
+  }
+  return ids;
 }
 
 }  // namespace tpu::feed

@@ -1,5 +1,8 @@
 #include "app/drone-feed/sightings/map_files.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "app/common/json.h"
 #include "app/drone-feed/sightings/wording.h"
 #include "tpuinfer/error.h"
@@ -49,12 +52,38 @@ Json feature_for(const Sighting& sighting) {
           {"properties", std::move(properties)}};
 }
 
+using Leg = std::vector<PathPoint>;
+
+/// Cut at the 180th meridian, across which a program would draw a line around the world.
+std::vector<Leg> legs_of(const std::vector<PathPoint>& path) {
+  std::vector<Leg> legs(1);
+  for (const PathPoint& point : path) {
+    PathPoint cut = legs.back().empty() ? point : legs.back().back();
+    if (const double jump = point.place.longitude - cut.place.longitude; std::abs(jump) > 180) {
+      const double edge = std::copysign(180, cut.place.longitude), way = std::remainder(jump, 360);
+      const double share = way == 0 ? 0 : (edge - cut.place.longitude) / way;
+      cut.place = {std::lerp(cut.place.latitude, point.place.latitude, share), edge};
+      legs.back().push_back(cut);
+      cut.place.longitude = -edge;
+      legs.push_back({cut});
+    }
+    legs.back().push_back({point.time, point.place, point.height, point.altitude});
+  }
+  return legs;
+}
+
 Json feature_for(const std::vector<PathPoint>& path) {
-  Json line;
-  for (const PathPoint& point : path) line.push_back(position(point.place));
+  Json lines;
+  for (const Leg& leg : legs_of(path)) {
+    Json& line = lines.emplace_back();
+    for (const PathPoint& point : leg) line.push_back(position(point.place));
+  }
+  const bool is_cut = lines.size() > 1;
   return {{"type", "Feature"},
           {"id", 0},
-          {"geometry", {{"type", "LineString"}, {"coordinates", std::move(line)}}},
+          {"geometry",
+           {{"type", is_cut ? "MultiLineString" : "LineString"},
+            {"coordinates", std::move(is_cut ? lines : lines[0])}}},
           {"properties", {{"title", kPathTitle}, {"name", kPathTitle}, {"stroke", "#175CD3"}}}};
 }
 
@@ -66,7 +95,9 @@ std::string kml_position(Place place) {
   return with_decimals(place.longitude, 7) + ',' + with_decimals(place.latitude, 7);
 }
 
+// GPX's longitudes stop short of 180.
 std::string gpx_position(Place place) {
+  place.longitude = std::min(place.longitude, 179.9999999);
   return concat(" lat=\"", with_decimals(place.latitude, 7), "\" lon=\"",
                 with_decimals(place.longitude, 7), '"');
 }
@@ -112,13 +143,17 @@ std::string to_kml(const RunRecord& run) {
     body += element("Placemark", mark) + '\n';
   }
   if (run.path.size() > 1) {
-    std::string line;
-    for (const PathPoint& point : run.path) line += '\n' + kml_position(point.place);
+    const std::vector<Leg> legs = legs_of(run.path);
+    std::string lines;
+    for (const Leg& leg : legs) {
+      std::string line;
+      for (const PathPoint& point : leg) line += '\n' + kml_position(point.place);
+      lines += element("LineString", element("tessellate", "1") + element("coordinates", line));
+    }
     const std::string pen = element("color", "ffd35c17") + element("width", "3");
-    body += element(
-        "Placemark",
-        element("name", kPathTitle) + element("Style", element("LineStyle", pen)) +
-            element("LineString", element("tessellate", "1") + element("coordinates", line)));
+    body += element("Placemark", element("name", kPathTitle) +
+                                     element("Style", element("LineStyle", pen)) +
+                                     (legs.size() > 1 ? element("MultiGeometry", lines) : lines));
   }
   return concat(kXmlHeading, "<kml xmlns=\"http://www.opengis.net/kml/2.2\">\n",
                 element("Document", body), "\n</kml>\n");
@@ -135,13 +170,17 @@ std::string to_gpx(const RunRecord& run) {
                    element("type", markup(sighting->label)), "</wpt>\n");
   }
   if (run.path.size() > 1) {
-    std::string points;
-    for (const PathPoint& point : run.path) {
-      points += concat("\n<trkpt", gpx_position(point.place), '>',
-                       element("ele", with_decimals(point.altitude, 1)),
-                       element("time", iso_time(point.time)), "</trkpt>");
+    std::string segments;
+    for (const Leg& leg : legs_of(run.path)) {
+      std::string points;
+      for (const PathPoint& point : leg) {
+        points += concat("\n<trkpt", gpx_position(point.place), '>',
+                         element("ele", with_decimals(point.altitude, 1)),
+                         element("time", iso_time(point.time)), "</trkpt>");
+      }
+      segments += element("trkseg", points);
     }
-    body += element("trk", element("name", kPathTitle) + element("trkseg", points));
+    body += element("trk", element("name", kPathTitle) + segments);
   }
   return concat(kXmlHeading, "<gpx version=\"1.1\" creator=\"drone-feed\" ",
                 "xmlns=\"http://www.topografix.com/GPX/1/1\">\n", body, "\n</gpx>\n");

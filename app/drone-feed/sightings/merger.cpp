@@ -14,6 +14,7 @@ constexpr double kTrackMemory = 3;
 constexpr double kRewriteInterval = 1;
 constexpr double kVelocitySpan = 8;
 constexpr double kRecent = 60;
+constexpr double kWatchInterval = 1, kLongestAbsence = 3;
 
 constexpr double kSquareMetres = 40;   // and so the furthest that a match is looked for
 constexpr double kFastestObject = 40;  // metres a second
@@ -37,6 +38,15 @@ bool has_jumped(const ViewSummary& track, const std::optional<Fix>& after) {
   const Offset expected = track.latest->at + track.velocity.value_or(0) * seconds;
   return std::abs(after->at - expected) >
          allowed_gap(*track.latest, *after) + std::min(kFastestObject * seconds, kLongestLeap);
+}
+
+bool encloses(const std::vector<Place>& outline, Place place) {
+  double winding = 0;
+  for (size_t i = 0; i < outline.size(); ++i) {
+    const Place next = outline[(i + 1) % outline.size()];
+    winding += std::arg(offset_between(place, next) * std::conj(offset_between(place, outline[i])));
+  }
+  return std::abs(winding) > 1;
 }
 
 bool differs_much(const Sighting& a, const Sighting& b) {
@@ -67,6 +77,7 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
                    .why_no_fix = glimpse.footing.reason,
                    .sightline = glimpse.sightline,
                    .photo = glimpse.photo};
+  if (glimpse.photo) view.colour = glimpse.photo->colour;
   if (!glimpse.footing) return view;
   const auto& [location, length, width, whole] = *glimpse.footing;
   if (!origin_) origin_ = location.place;
@@ -97,6 +108,7 @@ void Merger::take(const Look& look) {
     }
     follow(track, std::move(view));
   }
+  watch_dismissed(look);
   for (auto entry = tracks_.begin(); entry != tracks_.end();) {
     Track& track = entry->second;
     if (now_ - track.summary.last > kTrackMemory) {
@@ -118,6 +130,39 @@ void Merger::take(const Look& look) {
 void Merger::finish() {
   for (auto& [id, track] : tracks_) end(track);
   tracks_.clear();
+}
+
+void Merger::step_clock(UtcTime::duration step) {
+  const auto correct = [step](ViewSummary& summary) {
+    summary.first_utc += step;
+    summary.last_utc += step;
+  };
+  for (auto& [id, track] : tracks_) correct(track.summary);
+  for (auto& [id, known] : known_) correct(known.summary);
+  logbook_.step_clock(step);
+}
+
+// Once the place of a dismissed object has been seen empty, what comes there may be anything.
+void Merger::watch_dismissed(const Look& look) {
+  if (now_ - watched_at_ < kWatchInterval || !look.view) return;
+  watched_at_ = now_;
+  std::optional<std::vector<Place>> in_view;
+  for (const int id : logbook_.dismissed()) {
+    const auto found = known_.find(id);
+    if (found == known_.end() || !found->second.summary.estimate) continue;
+    Known& known = found->second;
+    if (now_ - known.summary.last < kWatchInterval) {
+      known.seconds_absent = 0;
+      continue;
+    }
+    const Fix& fix = *known.summary.estimate;
+    const Place place = moved(*origin_, {fix.at.real(), fix.at.imag()});
+    const vision::Viewpoint& from = look.view->viewpoint;
+    if (std::hypot(step_between(from.place, place).length(), from.height) > 1.2 * fix.range)
+      continue;
+    if (!in_view) in_view = look.view->footprint();
+    if (encloses(*in_view, place)) known.seconds_absent += kWatchInterval;
+  }
 }
 
 void Merger::follow(Track& track, ViewSummary view) {
@@ -156,32 +201,62 @@ void Merger::end(Track& track) {
 void Merger::absorb_distant(const Track& track) {
   const Offset at = track.summary.estimate->at;
   const Place place = moved(*origin_, {at.real(), at.imag()});
-  std::erase_if(distant_, [&](int id) {
+  for (const int id : std::set(distant_)) {
     const ViewSummary& far = known_.at(id).summary;
-    if (now_ - far.last > kRecent) return true;
-    if (far.last >= track.summary.first || !far.sightline->passes(place) ||
-        !may_be_confused(far.label(), track.summary.label())) {
-      return false;
+    if (now_ - far.last > kRecent) {
+      distant_.erase(id);
+    } else if (far.last < track.summary.first && far.sightline->passes(place) &&
+               may_be_confused(far.label(), track.summary.label()) && may_join(id, track)) {
+      join(track.sighting, id);
     }
-    known_.at(track.sighting).summary.add(far);
-    withdraw(id);
-    return true;
-  });
+  }
 }
 
-void Merger::withdraw(int id) {
-  unfile(id);
-  known_.erase(id);
-  logbook_.withdraw(id);
+// Nothing may vanish into a dismissal that was meant for something else.
+bool Merger::may_join(int id, const Track& track) const {
+  const auto verdict_of = [this](int sighting) {
+    return logbook_.find(sighting).value_or(Sighting{}).verdict;
+  };
+  const Verdict theirs = verdict_of(id), own = verdict_of(track.sighting);
+  if (theirs != Verdict::kNone && own != Verdict::kNone) return false;
+  if (theirs != Verdict::kDismissed && own != Verdict::kDismissed) return true;
+  const Known& known = known_.at(id);
+  return known.seconds_absent < kLongestAbsence && is_surely_same(known.summary, track.summary);
+}
+
+// The second is withdrawn, unless it has a verdict and the first has none.
+bool Merger::join(int first, int second) {
+  int kept = first, gone = second;
+  if (!logbook_.withdraw(gone)) {
+    std::swap(kept, gone);
+    if (!logbook_.withdraw(gone)) return false;
+  }
+  Known& both = known_.at(kept);
+  ViewSummary sum = known_.at(first).summary;
+  sum.add(known_.at(second).summary);
+  // The photo that the other had handed on has gone with it.
+  if (!sum.photo) sum.photo_quality = both.summary.photo_quality;
+  both.summary = std::move(sum);
+  both.tracks += known_.at(gone).tracks;
+  for (auto& [id, track] : tracks_) {
+    if (track.sighting == gone) track.sighting = kept;
+  }
+  unfile(gone);
+  known_.erase(gone);
+  distant_.erase(first);
+  distant_.erase(second);
+  file(kept);
+  return true;
 }
 
 // A track that has a sighting to itself may still turn out to be an earlier one.
 void Merger::assign(Track& track, bool is_final) {
-  if (track.summary.scores < kLeastScores) return;
+  if (track.summary.scores < kLeastScores && !(is_still_ && is_final)) return;
   if (track.sighting && known_.at(track.sighting).tracks > 1) return;
   const int match = find_match(track);
-  if (match && is_final) {
-    if (track.sighting) withdraw(track.sighting);
+  if (match && is_final && track.sighting) {
+    join(match, track.sighting);
+  } else if (match && is_final) {
     track.sighting = match;
     ++known_.at(match).tracks;
     known_.at(match).summary.add(track.summary);
@@ -211,7 +286,7 @@ int Merger::find_match(const Track& track) {
   for (const int id : nearby) {
     const ViewSummary& known = known_.at(id).summary;
     const double cost = id == track.sighting ? least : mismatch(known, track.summary);
-    if (cost < least && !has_better_claim(track, known, cost)) {
+    if (cost < least && !has_better_claim(track, known, cost) && may_join(id, track)) {
       best = id;
       least = cost;
     }

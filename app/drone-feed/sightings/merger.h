@@ -29,17 +29,22 @@ struct Look {
   UtcTime utc;
   std::optional<Place> aircraft;
   std::vector<Glimpse> glimpses;
+  std::optional<vision::GroundView> view;
 };
 
 /// Makes one sighting of each object, out of however many tracks it had, and keeps the logbook up
 /// to date with it.
 class Merger {
  public:
-  explicit Merger(Logbook& logbook) : logbook_(logbook) {}
+  /// In a still picture, one view makes a sighting.
+  explicit Merger(Logbook& logbook, bool is_still = false)
+      : logbook_(logbook), is_still_(is_still) {}
 
   void take(const Look& look);
   /// Ends every track.
   void finish();
+  /// Corrects the times so far, in the logbook too.
+  void step_clock(UtcTime::duration step);
   /// The sightings that are new since the last call, or have their first position.
   std::vector<int> take_news() { return std::exchange(news_, {}); }
   /// The tracks that have passed to another object since the last call, which needs its own photo.
@@ -61,13 +66,16 @@ class Merger {
     std::optional<Square> square;
     Sighting written;
     double written_at = 0;
+    double seconds_absent = 0;  // for which its place has been in plain view without it
   };
 
   ViewSummary weigh(const Look& look, const Glimpse& glimpse);
   void follow(Track& track, ViewSummary view);
   void end(Track& track);
   void absorb_distant(const Track& track);
-  void withdraw(int id);
+  void watch_dismissed(const Look& look);
+  bool may_join(int id, const Track& track) const;
+  bool join(int earlier, int later);
   void assign(Track& track, bool is_final);
   int find_match(const Track& track);
   bool has_better_claim(const Track& track, const ViewSummary& known, double cost) const;
@@ -76,7 +84,8 @@ class Merger {
   void write(int id, bool in_full);
 
   Logbook& logbook_;
-  double now_ = 0;
+  const bool is_still_;
+  double now_ = 0, watched_at_ = 0;
   std::optional<Place> origin_;
   std::map<int, Track> tracks_;
   std::map<int, Known> known_;

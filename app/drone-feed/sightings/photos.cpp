@@ -65,6 +65,23 @@ std::string to_jpeg(const std::vector<uint8_t>& pixels, int width, int height, i
   return {bytes, bytes + size};
 }
 
+/// The mean of some pixels in the middle half of a part of a picture.
+Colour middle_colour(const std::vector<uint8_t>& pixels, int width, int height,
+                     const Region& part) {
+  constexpr int kSamples = 8;  // each way
+  const auto sample = [](int index, int start, int length, int limit) {
+    return std::clamp(start + length * (kSamples + 2 * index + 1) / (4 * kSamples), 0, limit - 1);
+  };
+  Colour sum{};
+  for (int i = 0; i < kSamples * kSamples; ++i) {
+    const int at = sample(i / kSamples, part.y, part.height, height) * width +
+                   sample(i % kSamples, part.x, part.width, width);
+    for (int channel = 0; channel < 3; ++channel) sum[channel] += pixels[4 * at + channel];
+  }
+  for (int& channel : sum) channel /= kSamples * kSamples;
+  return sum;
+}
+
 /// The start and the length of a crop along one side. Colour is shared by pairs of pixels.
 std::pair<int, int> span_with_margin(float from, float to, int side, int margin) {
   const int start = std::clamp(static_cast<int>(from * side) - margin, 0, side - 1) & ~1;
@@ -102,22 +119,30 @@ std::vector<const vision::Object*> PhotoChooser::choose(
   return chosen;
 }
 
-std::string crop_picture(const Frame& frame, const vision::Box& box) {
+PhotoPtr take_photo(const Frame& frame, const vision::Box& box, double quality,
+                    std::shared_ptr<const std::string> surroundings) {
   const GstVideoInfo video = frame.info();
   const float longer = std::max(box.width() * video.width, box.height() * video.height);
   const int margin = std::max(kLeastMargin, static_cast<int>(longer / 5));
   const auto [x, width] = span_with_margin(box.left, box.right, video.width, margin);
   const auto [y, height] = span_with_margin(box.top, box.bottom, video.height, margin);
-  return to_jpeg(to_rgb(frame, {x, y, width, height}, width, height), width, height, kCropQuality);
+  const std::vector<uint8_t> pixels = to_rgb(frame, {x, y, width, height}, width, height);
+  const Region inside{
+      static_cast<int>(box.left * video.width) - x, static_cast<int>(box.top * video.height) - y,
+      static_cast<int>(box.width() * video.width), static_cast<int>(box.height() * video.height)};
+  return std::make_shared<Photo>(Photo{to_jpeg(pixels, width, height, kCropQuality),
+                                       std::move(surroundings), box, quality,
+                                       middle_colour(pixels, width, height, inside)});
 }
 
-std::string small_picture(const Frame& frame) {
+std::shared_ptr<const std::string> small_picture(const Frame& frame) {
   const GstVideoInfo video = frame.info();
   const int longer = std::max({video.width, video.height, kSmallSide});
   const int width = std::max(1, video.width * kSmallSide / longer);
   const int height = std::max(1, video.height * kSmallSide / longer);
-  return to_jpeg(to_rgb(frame, {0, 0, video.width, video.height}, width, height), width, height,
-                 kSmallQuality);
+  return std::make_shared<std::string>(
+      to_jpeg(to_rgb(frame, {0, 0, video.width, video.height}, width, height), width, height,
+              kSmallQuality));
 }
 
 }  // namespace tpu::feed

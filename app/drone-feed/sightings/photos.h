@@ -32,8 +32,12 @@ class PhotoChooser {
 /// Larger for a view that is nearer, surer and whole.
 double photo_quality(const vision::Object& object);
 
-/// The box and a margin around it, at the frame's own resolution, as JPEG. These throw Error.
-std::string crop_picture(const Frame& frame, const vision::Box& box);
-std::string small_picture(const Frame& frame);
+// These two throw Error.
+
+/// The whole frame, small, as JPEG.
+std::shared_ptr<const std::string> small_picture(const Frame& frame);
+/// Its crop is the box and a margin around it, at the frame's own resolution.
+PhotoPtr take_photo(const Frame& frame, const vision::Box& box, double quality,
+                    std::shared_ptr<const std::string> surroundings);
 
 }  // namespace tpu::feed

@@ -48,6 +48,11 @@ article:target { outline: 3px solid #b42318 }
 </style>
 )";
 
+/// Kept apart, as words that run from right to left would carry their neighbours along.
+std::string isolated(const std::string& words) {
+  return "<bdi>" + markup(plain_label(words)) + "</bdi>";
+}
+
 std::string summary_of(const RunRecord& run, const std::vector<const Sighting*>& shown) {
   std::map<std::string, int> counts;
   int unplaced = 0;
@@ -57,7 +62,8 @@ std::string summary_of(const RunRecord& run, const std::vector<const Sighting*>&
   }
   std::vector<std::string> kinds;
   kinds.reserve(counts.size());
-  for (const auto& [label, count] : counts) kinds.push_back(concat(label, " (", count, ')'));
+  for (const auto& [label, count] : counts)
+    kinds.push_back(concat(isolated(label), " (", count, ')'));
   std::string text =
       shown.empty()
           ? "Nothing was sighted."
@@ -92,7 +98,7 @@ void write_pictures(std::ostream& page, const Sighting& sighting) {
 void write_card(std::ostream& page, const Sighting& sighting) {
   page << "<article id=s" << sighting.id << '>';
   if (sighting.box) write_pictures(page, sighting);
-  page << "<h2>" << markup(title_of(sighting)) << "</h2>";
+  page << "<h2>" << isolated(sighting.label) << ' ' << sighting.id << "</h2>";
   if (sighting.place) page << "<p class=place>" << coordinates(*sighting.place) << "</p>";
   page << "<p>" << markup(precision_of(sighting)) << "</p>";
   if (!sighting.place && sighting.seen_from) {
@@ -109,8 +115,8 @@ std::string to_report(const RunRecord& run) {
   const std::vector<const Sighting*> shown = shown_sightings(run);
   std::ostringstream page;
   page << kPageHead << "<title>" << title_of(run) << "</title>\n<h1>" << title_of(run)
-       << "</h1>\n<p>" << markup(summary_of(run, shown)) << "</p>\n<p class=aside>From "
-       << markup(run.source) << ". For a mapping program: "
+       << "</h1>\n<p>" << summary_of(run, shown) << "</p>\n<p class=aside>From "
+       << isolated(run.source) << ". For a mapping program: "
        << "<a href=sightings.geojson download>GeoJSON</a>, <a href=sightings.kml download>KML</a> "
        << "or <a href=sightings.gpx download>GPX</a>.</p>\n<main>";
   if (const std::string drawing = draw_plan_view(run); !drawing.empty()) {

@@ -103,9 +103,21 @@ void RunFolder::delete_photo(int id) {
   remove_file(surroundings_file(id));
 }
 
+void RunFolder::keep_photos_of(const std::set<int>& ids) {
+  std::vector<std::string> others;
+  for (const auto& [name, size] : sizes_) {
+    if (name.ends_with(".jpg")) others.push_back(name);
+  }
+  std::set<std::string> kept;
+  for (const int id : ids) kept.insert({crop_file(id), surroundings_file(id)});
+  for (const std::string& name : others) {
+    if (!kept.contains(name)) remove_file(name);
+  }
+}
+
 uint64_t RunFolder::save_maps(RunRecord run) {
   for (auto& [id, sighting] : run.sightings) {
-    if (!sizes_.contains(surroundings_file(id))) sighting.box.reset();
+    if (!has_photo(id)) sighting.box.reset();
   }
   uint64_t total = 0;
   for (const auto& [name, make] : {std::pair("sightings.geojson", &to_geojson),

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 
 #include "app/drone-feed/base/owned.h"
@@ -18,7 +19,10 @@ class RunFolder {
   /// Returns once the lines are on the disk.
   void append(std::string_view lines);
   void save_photo(int id, const Photo& photo);
+  bool has_photo(int id) const { return sizes_.contains(surroundings_file(id)); }
   void delete_photo(int id);
+  /// Deletes every photo, but for those of these sightings.
+  void keep_photos_of(const std::set<int>& ids);
   /// Writes the map files and the report, and gives their size.
   uint64_t save_maps(RunRecord run);
   /// Deletes the files that a run has, and then its folder unless that holds others.

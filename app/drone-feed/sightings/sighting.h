@@ -1,6 +1,7 @@
 // What a run has seen, and where it flew.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -33,7 +34,15 @@ struct Sighting {
   std::optional<Place> seen_from;
   std::optional<vision::Box> box;  // in the picture of its surroundings, if it has pictures
   Verdict verdict = Verdict::kNone;
+
+  bool is_mark() const { return !score; }
+  /// It holds something that a person decided, and so is never deleted.
+  bool is_decided() const { return is_mark() || verdict != Verdict::kNone; }
+  bool keeps_its_pictures() const { return is_mark() || verdict == Verdict::kConfirmed; }
 };
+
+/// Red, green and blue, from 0 to 255.
+using Colour = std::array<int, 3>;
 
 /// The two pictures of a sighting, as JPEG.
 struct Photo {
@@ -41,6 +50,7 @@ struct Photo {
   std::shared_ptr<const std::string> surroundings;  // shared by the objects of one frame
   vision::Box box;
   double quality = 0;
+  Colour colour{};  // of the middle of the box
 };
 
 using PhotoPtr = std::shared_ptr<const Photo>;
@@ -61,6 +71,15 @@ struct RunRecord {
   std::vector<PathPoint> path;
 
   bool is_empty() const { return sightings.empty() && withdrawn.empty() && path.empty(); }
+  /// Corrects all of its times, which were by a clock that had not been set.
+  void step_clock(UtcTime::duration step) {
+    started += step;
+    for (auto& [id, sighting] : sightings) {
+      sighting.first_seen += step;
+      sighting.last_seen += step;
+    }
+    for (PathPoint& point : path) point.time += step;
+  }
 };
 
 /// Within a run's folder.

@@ -31,6 +31,9 @@ constexpr double kLeastPathMetres = 2;
 constexpr size_t kMostNotes = 200;
 constexpr int kMostCopies = 4;
 constexpr int kNiceness = 10;
+/// A clock that moves by less is only being kept right.
+constexpr auto kLeastClockStep = 2s;
+constexpr auto kSavingTime = 3s;
 
 /// What the frame's path leaves for the spotter's thread.
 struct Note {
@@ -40,7 +43,7 @@ struct Note {
   std::vector<const vision::Object*> objects;   // those in it of the wanted classes
   std::vector<const vision::Object*> subjects;  // those of them to be photographed
   Frame copy;                                   // if there are any, or a mark
-  bool is_mark = false;
+  std::vector<int> marks;
 };
 
 UtcTime system_time() {
@@ -75,7 +78,7 @@ class Spotter final : public Output {
 
   void take_clean_picture(const Frame& frame) override;
   void take_picture(const Frame& frame) override;
-  bool take_mark() override { return wants_mark_ = has_folder_; }
+  int take_mark() override;
   bool has_room() const override;
   void describe(Status& status) const override;
   void finish() override;
@@ -85,8 +88,8 @@ class Spotter final : public Output {
   bool is_wanted(const vision::Object& object);
   void read_notes(Nanoseconds until);
   void read(const Note& note);
-  void add_mark(const Note& note, const Look& look,
-                const vision::OrReason<vision::GroundView>& view);
+  UtcTime time_of(const Note& note, std::optional<UtcTime> by_aircraft);
+  void add_marks(const Note& note, const Look& look, const Vantage& vantage);
   void extend_path(const Look& look, const Vantage& vantage);
   void tell_pilot(const Look& look);
 
@@ -94,12 +97,14 @@ class Spotter final : public Output {
   Logbook& logbook_ = host_.logbook();
   const std::string classes_, source_;
   const bool has_folder_, is_live_;
+  const std::optional<UtcTime> filmed_at_;
 
   // The frame's path has these, and the supervisor's lock keeps its calls apart.
   std::map<int, bool> wanted_;  // by class
   PhotoChooser chooser_;
   Nanoseconds next_note_ = Nanoseconds::min(), next_look_ = Nanoseconds::min();
-  bool saw_clean_picture_ = false, wants_mark_ = false;
+  bool saw_clean_picture_ = false;
+  std::vector<int> marks_;  // that wait for a frame
 
   mutable std::mutex mutex_;  // covers the four below
   std::deque<Note> notes_;
@@ -108,10 +113,12 @@ class Spotter final : public Output {
   std::vector<int> jumped_tracks_;
 
   Locator locator_;
-  Merger merger_{logbook_};
+  Merger merger_;
   Alerts alerts_{logbook_};
   std::optional<Nanoseconds> start_;
   UtcTime utc_at_zero_;  // of the frames' clock
+  bool has_aircrafts_time_ = false;
+  Look last_look_;
   std::optional<PathPoint> last_point_;
   Watch timer_;
 };
@@ -130,7 +137,9 @@ Spotter::Spotter(const Settings& settings, OutputHost& host)
       source_(source_in_words(settings.source)),
       has_folder_(!settings.sightings.folder.empty()),
       is_live_(!settings.once),
-      locator_(flies_demo(settings) ? demo_view(settings) : settings.view) {
+      filmed_at_(settings.filmed_at),
+      locator_(flies_demo(settings) ? demo_view(settings) : settings.view),
+      merger_(logbook_, settings.is_still) {
   check_classes(settings);
   if (settings.mavlink.links() > 0 || !settings.msp.serial.empty()) {
     warn_of_missing_view(settings);
@@ -158,7 +167,7 @@ bool Spotter::is_wanted(const vision::Object& object) {
 
 void Spotter::take_clean_picture(const Frame& frame) {
   saw_clean_picture_ = true;
-  if (frame.time() < next_look_ && !wants_mark_) return;
+  if (frame.time() < next_look_ && marks_.empty()) return;
   vision::ReportPtr report;
   for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
     // Between results, boxes are only the tracker's guess.
@@ -172,10 +181,16 @@ void Spotter::take_picture(const Frame& frame) {
   if (!std::exchange(saw_clean_picture_, false)) note(frame, nullptr);
 }
 
+int Spotter::take_mark() {
+  const int id = has_folder_ ? logbook_.new_id() : 0;
+  if (id) marks_.push_back(id);
+  return id;
+}
+
 void Spotter::note(const Frame& frame, const vision::ReportPtr& report) {
-  if (!report && !wants_mark_ && frame.time() < next_note_) return;
+  if (!report && marks_.empty() && frame.time() < next_note_) return;
   std::unique_lock lock(mutex_);
-  const bool may_copy = has_folder_ && copies_ < kMostCopies;
+  const bool may_copy = has_folder_ && copies_ < kMostCopies, may_mark = copies_ < 2 * kMostCopies;
   if (notes_.size() >= kMostNotes) return warn("sightings cannot keep up, and may miss something");
   for (const int track : std::exchange(jumped_tracks_, {})) chooser_.forget(track);
   lock.unlock();
@@ -189,8 +204,8 @@ void Spotter::note(const Frame& frame, const vision::ReportPtr& report) {
     }
     if (may_copy) note.subjects = chooser_.choose(note.objects, note.time);
   }
-  note.is_mark = may_copy && std::exchange(wants_mark_, false);
-  if (note.is_mark || !note.subjects.empty()) note.copy = frame.copy();
+  if (may_mark) note.marks = std::exchange(marks_, {});
+  if (!note.marks.empty() || !note.subjects.empty()) note.copy = frame.copy();
   lock.lock();
   copies_ += note.copy.buffer != nullptr;
   notes_.push_back(std::move(note));
@@ -205,11 +220,19 @@ void Spotter::describe(Status& status) const {
   const std::lock_guard lock(mutex_);
   status.banner = banner_;
   status.keeps_marks = has_folder_;
+  status.unsaved = has_folder_ ? logbook_.unsaved(kSavingTime).size() : 0;
+  if (status.unsaved == 0) return;
+  status.faults.push_back(
+      {"UNSAVED", concat(status.unsaved, status.unsaved == 1 ? " sighting is" : " sightings are",
+                         " only in memory. Download this run under Files before you stop")});
 }
 
 void Spotter::finish() {
   read_notes(Nanoseconds::max());
   merger_.finish();
+  // No frame came for these.
+  if (start_)
+    add_marks({.marks = marks_}, last_look_, {.view = decltype(Vantage::view)("no picture")});
 }
 
 void Spotter::read_notes(Nanoseconds until) {
@@ -225,49 +248,60 @@ void Spotter::read_notes(Nanoseconds until) {
   }
 }
 
-void Spotter::read(const Note& note) {
-  const auto since_zero = std::chrono::duration_cast<UtcTime::duration>(note.time);
-  if (!start_) {
-    start_ = note.time;
-    utc_at_zero_ = system_time() - since_zero;
-    logbook_.begin(system_time(), source_);
+// A Pi starts with the wrong time, which the network or the aircraft may set later.
+UtcTime Spotter::time_of(const Note& note, std::optional<UtcTime> by_aircraft) {
+  const auto since_zero = [](Nanoseconds time) { return floor<UtcTime::duration>(time); };
+  const bool is_first = !start_;
+  if (is_first) start_ = note.time;
+  const bool was_sure = std::exchange(has_aircrafts_time_, has_aircrafts_time_ || by_aircraft);
+  const UtcTime before = utc_at_zero_;
+  if (by_aircraft) {
+    utc_at_zero_ = *by_aircraft - since_zero(note.time);
+  } else if (is_live_ && !was_sure) {
+    utc_at_zero_ = system_time() - since_zero(uptime());
+  } else if (is_first) {
+    utc_at_zero_ = filmed_at_.value_or(system_time()) - since_zero(note.time);
   }
+  if (is_first) {
+    logbook_.begin(utc_at_zero_ + since_zero(note.time), source_);
+  } else if (!was_sure && abs(utc_at_zero_ - before) > kLeastClockStep) {
+    merger_.step_clock(utc_at_zero_ - before);
+  }
+  return utc_at_zero_ + since_zero(note.time);
+}
+
+void Spotter::read(const Note& note) {
   GstVideoInfo video;
   if (!gst_video_info_from_caps(&video, note.format.get())) return;
   const Vantage vantage = locator_.at(host_.telemetry(), note.time,
                                       {video.width, video.height, 1.0 * video.par_n / video.par_d});
-  const auto& view = vantage.view;
-  if (vantage.utc) utc_at_zero_ = *vantage.utc - since_zero;
-  Look look{std::chrono::duration<double>(note.time - *start_).count(), utc_at_zero_ + since_zero};
+  Look look{.utc = time_of(note, vantage.utc), .view = vantage.view};
+  look.seconds = std::chrono::duration<double>(note.time - *start_).count();
   if (vantage.position) look.aircraft = vantage.position->place;
+  last_look_ = look;
+  add_marks(note, look, vantage);
 
-  std::shared_ptr<const std::string> surroundings;
-  if (!note.subjects.empty())
-    surroundings = std::make_shared<std::string>(small_picture(note.copy));
+  const auto surroundings = note.subjects.empty() ? nullptr : small_picture(note.copy);
   for (const vision::Object* object : note.objects) {
-    Glimpse& glimpse = look.glimpses.emplace_back(glimpse_of(*object, view));
+    Glimpse& glimpse = look.glimpses.emplace_back(glimpse_of(*object, vantage.view));
     if (std::ranges::find(note.subjects, object) == note.subjects.end()) continue;
-    glimpse.photo = std::make_shared<Photo>(Photo{
-        crop_picture(note.copy, object->box), surroundings, object->box, photo_quality(*object)});
+    glimpse.photo = take_photo(note.copy, object->box, photo_quality(*object), surroundings);
   }
   merger_.take(look);
-  if (note.is_mark) add_mark(note, look, view);
   extend_path(look, vantage);
   tell_pilot(look);
 }
 
-void Spotter::add_mark(const Note& note, const Look& look,
-                       const vision::OrReason<vision::GroundView>& view) {
-  using vision::kWholeFrame;
-  Sighting mark{.id = logbook_.new_id(),
-                .label = "mark",
+void Spotter::add_marks(const Note& note, const Look& look, const Vantage& vantage) {
+  if (note.marks.empty()) return;
+  Sighting mark{.label = "mark",
                 .first_seen = look.utc,
                 .last_seen = look.utc,
                 .seconds = look.seconds,
                 .views = 1,
                 .seen_from = look.aircraft,
-                .box = kWholeFrame};
-  if (!mark.id) return;
+                .box = vision::kWholeFrame};
+  const auto& view = vantage.view;
   if (const auto middle =
           view ? view->locate({0.5, 0.5}) : vision::OrReason<vision::Location>(view.reason)) {
     mark.place = middle->place;
@@ -275,10 +309,18 @@ void Spotter::add_mark(const Note& note, const Look& look,
   } else {
     mark.why_no_place = middle.reason;
   }
-  logbook_.put(mark, std::make_shared<Photo>(
-                         Photo{crop_picture(note.copy, kWholeFrame),
-                               std::make_shared<std::string>(small_picture(note.copy))}));
-  alerts_.add(mark.id);
+  const PhotoPtr photo =
+      note.copy.buffer ? take_photo(note.copy, *mark.box, 0, small_picture(note.copy)) : nullptr;
+  for (const int id : note.marks) {
+    mark.id = id;
+    logbook_.put(mark, photo);
+    alerts_.add_mark(id, look.seconds);
+  }
+  // A single pass outruns the disk, and would say that the mark is not saved.
+  for (const auto due = uptime() + kSavingTime;
+       !is_live_ && !logbook_.is_saved(mark.id) && uptime() < due;) {
+    g_usleep(10'000);
+  }
 }
 
 void Spotter::extend_path(const Look& look, const Vantage& vantage) {

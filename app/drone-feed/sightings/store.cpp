@@ -1,7 +1,8 @@
 #include "app/drone-feed/sightings/store.h"
 
 #include <algorithm>
-#include <iomanip>
+#include <sstream>
+#include <utility>
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/sightings/journal.h"
@@ -15,57 +16,23 @@ namespace fs = std::filesystem;
 /// About what the map files and the report take: with nothing in them, and for each entry.
 constexpr uint64_t kEmptyMapBytes = 5000, kSightingMapBytes = 2000, kPointMapBytes = 300;
 
+fs::path made_writable(fs::path folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail_to_store(folder, error.value());
+  if (access(folder.c_str(), W_OK) != 0) fail_to_store(folder, errno);
+  return folder;
+}
+
 }  // namespace
-
-fs::path run_path(const fs::path& folder, int number) {
-  return folder / concat(std::setfill('0'), std::setw(4), number);
-}
-
-std::vector<int> list_runs(const fs::path& folder) {
-  std::vector<int> numbers;
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder, missing)) {
-    const std::string name = entry.path().filename();
-    guint64 number = 0;
-    if (g_ascii_string_to_unsigned(name.c_str(), 10, 1, 999'999'999, &number, nullptr) &&
-        entry.path() == run_path(folder, static_cast<int>(number)) &&
-        is_journal(entry.path() / kJournalFile)) {
-      numbers.push_back(static_cast<int>(number));
-    }
-  }
-  std::ranges::sort(numbers);
-  return numbers;
-}
 
 SightingStore::SightingStore(fs::path folder, uint64_t cap_bytes, Logbook& logbook,
                              Progress& progress)
-    : folder_(std::move(folder)), cap_bytes_(cap_bytes), logbook_(logbook), progress_(progress) {
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  if (error) fail_to_store(folder_, error.value());
-  if (access(folder_.c_str(), W_OK) != 0) fail_to_store(folder_, errno);
-  for (const int number : list_runs(folder_)) {
-    if (const fs::path run = run_path(folder_, number); run != progress_.run) take_over(run);
-  }
-}
-
-void SightingStore::take_over(const fs::path& earlier) {
-  try {
-    const fs::path journal = earlier / kJournalFile;
-    check_journal_version(journal);
-    std::optional<RunFolder> run = RunFolder::open(earlier);
-    if (!run) return;
-    if (!journal_ends_with(journal, kJournalEnd) || !fs::exists(earlier / kReportFile)) {
-      run->save_maps(read_journal(journal));
-      run->append(kJournalEnd);
-      say("Sightings: made the map files and the report of the earlier run ", earlier.string());
-    }
-    earlier_.push_back({earlier, run->bytes()});
-    earlier_bytes_ += run->bytes();
-  } catch (const std::exception& error) {
-    warn("leaving the run ", earlier.string(), " as it is: ", error.what());
-  }
-}
+    : folder_(made_writable(std::move(folder))),
+      cap_bytes_(cap_bytes),
+      logbook_(logbook),
+      progress_(progress),
+      earlier_(folder_, progress.run) {}
 
 void SightingStore::open_run() {
   std::error_code error;
@@ -77,25 +44,47 @@ void SightingStore::open_run() {
       ++number;
     }
     progress_.run = run_path(folder_, number);
-    progress_.number = number;
+    logbook_.set_run_number(number);
   }
   run_ = RunFolder::open(progress_.run);
   if (!run_) fail_to_store(progress_.run, EBUSY);
-  if (run_->is_new()) progress_.cursor = {};
+  if (run_->is_new()) progress_ = {progress_.run};
   has_stale_maps_ = true;
 }
 
-bool SightingStore::make_room(uint64_t bytes, uint64_t own_cap) {
-  const uint64_t own = run_->bytes() + bytes + kEmptyMapBytes + promised_bytes_;
-  if (own > own_cap) return false;
-  for (; !earlier_.empty() && earlier_bytes_ + own > cap_bytes_; earlier_.pop_front()) {
-    const auto& [path, size] = earlier_.front();
-    earlier_bytes_ -= size;
-    if (!is_journal(path / kJournalFile)) continue;
-    if (auto oldest = RunFolder::open(path)) oldest->erase();
-    say("Sightings: deleted the run ", path.string(), ", to stay within sightings.max_megabytes");
+// False if this run alone would pass the cap. What earlier runs must keep does not stop it.
+bool SightingStore::make_room(uint64_t bytes) {
+  const auto own = [&] { return run_->bytes() + bytes + kEmptyMapBytes + promised_bytes_; };
+  while (earlier_.bytes() + own() > cap_bytes_ && earlier_.free_some(cap_bytes_)) continue;
+  // The present flight's pictures always have half of the cap.
+  const uint64_t room = cap_bytes_ - std::min(earlier_.bytes(), cap_bytes_ / 2);
+  while (own() > room && delete_a_photo()) continue;
+  if (earlier_.bytes() + own() > cap_bytes_) {
+    warn(folder_.string(),
+         " has outgrown sightings.max_megabytes, as verdicts and marks are never ",
+         "deleted. Raise it, or move old runs away");
   }
-  return true;
+  return own() <= cap_bytes_;
+}
+
+// The dismissed go first, and then the oldest.
+bool SightingStore::delete_a_photo() {
+  std::set<int>& pictured = progress_.pictured;
+  const std::set<int> dismissed = logbook_.dismissed();
+  for (const std::set<int>* ids : {&dismissed, &std::as_const(pictured)}) {
+    for (const int id : *ids) {
+      if (!pictured.contains(id)) continue;
+      if (const auto sighting = logbook_.find(id); sighting && sighting->keeps_its_pictures())
+        continue;
+      warn("the oldest unconfirmed pictures of this run are being deleted. Raise ",
+           "sightings.max_megabytes");
+      run_->delete_photo(id);
+      pictured.erase(id);
+      has_stale_maps_ = true;
+      return true;
+    }
+  }
+  return false;
 }
 
 void SightingStore::save_changes() {
@@ -105,44 +94,57 @@ void SightingStore::save_changes() {
     fail(ErrorCode::kIo, progress_.run.string(), " has gone. Check the disk");
   }
   Logbook::Cursor cursor = progress_.cursor;
-  const RunRecord changes = logbook_.read(cursor);
-  const std::string lines =
-      (run_->is_new() ? journal_heading(changes) : "") + journal_lines(changes);
-  if (lines.empty()) return;
+  RunRecord changes = logbook_.read(cursor);
+  const UtcTime::duration step = changes.started - progress_.started;
+  const std::string opening = run_->is_new()        ? journal_heading(changes)
+                              : step != step.zero() ? journal_clock_step(step)
+                                                    : "";
+  if (opening.empty() && changes.is_empty()) return;
+  for (const auto& [id, sighting] : changes.sightings) {
+    if (sighting.is_decided()) progress_.decided.insert(id);
+  }
+  std::string lines = journal_lines(changes);
   const uint64_t growth =
       changes.sightings.size() * kSightingMapBytes + changes.path.size() * kPointMapBytes;
-  if (!make_room(lines.size() + growth, cap_bytes_)) {
-    if (promised_bytes_ > 0) save_maps(read_journal(progress_.run / kJournalFile));
-    fail(ErrorCode::kIo, "this run has filled sightings.max_megabytes. Raise it, and restart");
+  progress_.is_full = progress_.is_full || !make_room(lines.size() + growth);
+  if (progress_.is_full) {
+    changes.path.clear();
+    std::erase_if(changes.sightings,
+                  [&](const auto& entry) { return !progress_.decided.contains(entry.first); });
+    lines = journal_lines(changes);
   }
-  run_->append(lines);
+  if (lines.insert(0, opening); !lines.empty()) {
+    run_->append(lines);
+    promised_bytes_ += growth;
+    has_stale_maps_ = true;
+  }
   progress_.cursor = cursor;
-  promised_bytes_ += growth;
-  has_stale_maps_ = true;
-  for (const int id : changes.withdrawn) run_->delete_photo(id);
+  progress_.started = changes.started;
+  logbook_.note_saved(changes, cursor);
+  for (const int id : changes.withdrawn) {
+    run_->delete_photo(id);
+    progress_.pictured.erase(id);
+  }
 }
 
 bool SightingStore::save_a_photo() {
-  auto& [id, photo] = progress_.photo;
-  if (run_ && !photo) progress_.photo = logbook_.take_photo();
+  const auto [id, photo] = logbook_.waiting_photo();
   if (!run_ || !photo) return false;
-  // Positions matter more than pictures, so half of the cap is left to them.
-  if (make_room(photo->crop.size() + photo->surroundings->size(), cap_bytes_ / 2)) {
+  const bool fits = make_room(photo->crop.size() + photo->surroundings->size());
+  const auto sighting = logbook_.find(id);
+  if (sighting && (sighting->keeps_its_pictures() || (fits && !progress_.is_full))) {
     run_->save_photo(id, *photo);
+    if (!sighting->is_mark()) progress_.pictured.insert(id);
     has_stale_maps_ = true;
-  } else {
-    warn("sightings are now kept with no pictures. Raise sightings.max_megabytes");
   }
-  photo.reset();
+  logbook_.photo_is_done(id, photo);
   return true;
 }
 
 uint64_t SightingStore::save_maps() {
   Logbook::Cursor whole;
-  return save_maps(logbook_.read(whole));
-}
-
-uint64_t SightingStore::save_maps(RunRecord run) {
+  RunRecord run =
+      progress_.is_full ? read_journal(progress_.run / kJournalFile) : logbook_.read(whole);
   mapped_sightings_ = shown_sightings(run).size();
   const uint64_t bytes = run_->save_maps(std::move(run));
   has_stale_maps_ = false;
@@ -157,6 +159,22 @@ std::optional<size_t> SightingStore::finish() {
   save_maps();
   run_->append(kJournalEnd);
   return mapped_sightings_;
+}
+
+void report_losses(const Logbook& logbook, const std::string& folder) {
+  const std::vector<int> lost = logbook.unsaved();
+  if (lost.empty()) return;
+  RunRecord decided;
+  for (const int id : lost) {
+    if (const auto sighting = logbook.find(id); sighting && sighting->is_decided()) {
+      decided.sightings[id] = *sighting;
+    }
+  }
+  std::istringstream lines(journal_lines(decided));
+  for (std::string line; std::getline(lines, line);) print_error("not saved: " + line);
+  fail(ErrorCode::kIo, lost.size(), lost.size() == 1 ? " sighting was" : " sightings were",
+       " lost, ", decided.sightings.size(), " with a verdict or a mark, as ", folder,
+       " did not take them");
 }
 
 }  // namespace tpu::feed

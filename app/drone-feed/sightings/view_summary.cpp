@@ -71,7 +71,9 @@ void ViewSummary::add(const ViewSummary& later) {
   if (later.photo && later.photo->quality > photo_quality) {
     photo = later.photo;
     photo_quality = photo->quality;
+    colour = later.colour;
   }
+  if (!colour) colour = later.colour;
   if (!later.estimate) return;
   latest = later.latest;
   if (later.velocity) velocity = later.velocity;
@@ -112,6 +114,20 @@ double mismatch(const ViewSummary& known, const ViewSummary& track) {
   }
   if (apart >= allowed || is_too_long(old, fresh) || is_too_long(fresh, old)) return HUGE_VAL;
   return may_be_confused(known.label(), track.label()) ? apart / allowed : HUGE_VAL;
+}
+
+bool is_surely_same(const ViewSummary& known, const ViewSummary& track) {
+  constexpr double kBlinkSeconds = 3, kLikeRatio = 1.3, kCloseMatch = 0.6;
+  constexpr int kLikeColour = 24;
+  const double cost = mismatch(known, track);
+  if (cost >= 1 || known.label() != track.label()) return false;
+  const auto [shorter, longer] = std::minmax(known.estimate->length, track.estimate->length);
+  if (longer > kLikeRatio * shorter) return false;
+  const bool has_colours = known.colour && track.colour;
+  const auto is_like = [](int one, int other) { return std::abs(one - other) <= kLikeColour; };
+  if (has_colours && !std::ranges::equal(*known.colour, *track.colour, is_like)) return false;
+  if (track.first - known.last < kBlinkSeconds) return true;
+  return has_colours && cost < kCloseMatch && !known.velocity && !track.velocity;
 }
 
 }  // namespace tpu::feed

@@ -43,6 +43,7 @@ struct ViewSummary {
   std::optional<Sightline> sightline;  // the latest
   PhotoPtr photo;                      // the best that has not been handed on
   double photo_quality = 0;
+  std::optional<Colour> colour;  // on the best photo
 
   void add(const ViewSummary& later);
   const std::string& label() const;
@@ -51,5 +52,7 @@ struct ViewSummary {
 bool may_be_confused(const std::string& label, const std::string& other);
 /// Below 1 if `track` may be the object that `known` is, and the lower the likelier.
 double mismatch(const ViewSummary& known, const ViewSummary& track);
+/// A stricter test, for when a mistake would hide an object from the pilot.
+bool is_surely_same(const ViewSummary& known, const ViewSummary& track);
 
 }  // namespace tpu::feed

@@ -49,7 +49,17 @@ std::string markup(std::string_view text) {
   return safe;
 }
 
-std::string title_of(const Sighting& sighting) { return concat(sighting.label, ' ', sighting.id); }
+std::string plain_label(const std::string& label) {
+  static GRegex* const marks = g_regex_new("[\u061C\u200E\u200F\u202A-\u202E\u2066-\u2069]",
+                                           GRegexCompileFlags{}, GRegexMatchFlags{}, nullptr);
+  return Owned<char>(g_regex_replace_literal(marks, printable(label).c_str(), -1, 0, "",
+                                             GRegexMatchFlags{}, nullptr))
+      .get();
+}
+
+std::string title_of(const Sighting& sighting) {
+  return concat(plain_label(sighting.label), ' ', sighting.id);
+}
 
 std::string precision_of(const Sighting& sighting) {
   if (!sighting.place) return "No position: " + sighting.why_no_place;

@@ -20,6 +20,8 @@ std::string coordinates(Place place);
 /// Text that stays text in XML and HTML.
 std::string markup(std::string_view text);
 
+/// Without the marks that would turn the text after it around.
+std::string plain_label(const std::string& label);
 /// As in "person 12".
 std::string title_of(const Sighting& sighting);
 /// Such as "Within 5 m", or why it has no position.

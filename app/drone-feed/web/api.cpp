@@ -117,6 +117,7 @@ std::string status_json(const Status& status, const PageFacts& facts) {
                     {"recording", status.recording},
                     {"finds_sightings", facts.finds_sightings},
                     {"keeps_marks", status.keeps_marks},
+                    {"unsaved", status.unsaved},
                     {"run", status.run_number ? Json(status.run_number) : Json()},
                     {"settings", settings_object(status.live_settings, facts.record)},
                     {"warnings", std::move(warnings)}});
@@ -126,8 +127,9 @@ std::string settings_json(const Properties& live_settings, std::optional<bool> r
   return json_text(settings_object(live_settings, record));
 }
 
-std::string start_json(bool resumed) {
-  return json_text({{"resumed", resumed}, {"styles", find_key("overlay.style")->rule.choices}});
+std::string start_json(bool resumed, const std::string& run) {
+  return json_text(
+      {{"resumed", resumed}, {"run", run}, {"styles", find_key("overlay.style")->rule.choices}});
 }
 
 std::string archive_json(const Archive& archive) {
@@ -144,6 +146,12 @@ std::string archive_json(const Archive& archive) {
   }
   return json_text({{"runs", archive.runs_folder.empty() ? Json() : runs},
                     {"recordings", archive.recordings_folder.empty() ? Json() : recordings}});
+}
+
+std::string with_warning(const std::string& object, const std::string& text) {
+  Json reply = Json::parse(object);
+  reply["warning"] = text;
+  return json_text(reply);
 }
 
 std::string error_json(const std::string& text) {

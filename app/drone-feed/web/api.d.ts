@@ -42,6 +42,7 @@ interface Status {
   recording: boolean;
   finds_sightings: boolean;
   keeps_marks: boolean;
+  unsaved: number;
   run: number | null;
   settings: Settings;
   warnings: string[];

@@ -15,8 +15,10 @@ struct PageFacts {
 
 std::string status_json(const Status& status, const PageFacts& facts);
 std::string settings_json(const Properties& live_settings, std::optional<bool> record);
-std::string start_json(bool resumed);
+std::string start_json(bool resumed, const std::string& run);
 std::string archive_json(const Archive& archive);
+/// Adds a warning to an object, for what was taken but is not on the disk.
+std::string with_warning(const std::string& object, const std::string& text);
 std::string error_json(const std::string& text);
 
 /// These two throw Error.

@@ -16,9 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Enough for the first point of the path, which has the GPS's time.
-constexpr size_t kOpeningLines = 20;
-
 bool matches(const char* pattern, const std::string& name) {
   return g_regex_match_simple(pattern, name.c_str(), G_REGEX_RAW, GRegexMatchFlags{});
 }
@@ -45,7 +42,7 @@ StoredRun summarise(const fs::path& folder) {
   StoredRun run{.name = folder.filename(),
                 .has_report = fs::exists(folder / kReportFile, unreadable)};
   try {
-    const RunRecord opening = read_journal(folder / kJournalFile, kOpeningLines);
+    const RunRecord opening = read_journal(folder / kJournalFile, Extent::kOpening);
     run.started = opening.path.empty() ? opening.started : opening.path.front().time;
     run.source = opening.source;
   } catch (const Error&) {

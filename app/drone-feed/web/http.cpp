@@ -1,11 +1,22 @@
 #include "app/drone-feed/web/http.h"
 
 #include "app/drone-feed/web/api.h"
+#include "tpuinfer/error.h"
 
 namespace tpu::feed {
 
 Reply refusal(unsigned status, const std::string& text) {
   return {.status = status, .body = error_json(text)};
+}
+
+Reply reply_of(const std::function<Reply()>& make) {
+  try {
+    return make();
+  } catch (const Error& error) {
+    return refusal(400, error.what());
+  } catch (const std::exception& error) {
+    return refusal(503, error.what());
+  }
 }
 
 std::string media_type(std::string_view name) {

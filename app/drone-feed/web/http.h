@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "app/drone-feed/base/network.h"
@@ -35,10 +36,15 @@ struct Reply {
   /// Makes the real reply, with in_background(). What it throws becomes a refusal.
   std::function<Reply()> later;
   bool uses_disk = false;  // in later()
+  /// Is asked again and again on the server's own thread, until it gives the real reply. Once that
+  /// is overdue, it should settle for what there is.
+  std::function<std::optional<Reply>(bool is_overdue)> awaited;
 };
 
 /// As {"error": text}.
 Reply refusal(unsigned status, const std::string& text);
+/// What it throws becomes a refusal. An Error is the request's fault.
+Reply reply_of(const std::function<Reply()>& make);
 /// By the ending of a file's name.
 std::string media_type(std::string_view name);
 

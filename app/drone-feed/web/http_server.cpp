@@ -18,8 +18,9 @@ constexpr size_t kMostConnections = 64;
 /// In the background: of those that use the disk, and again of the others.
 constexpr int kMostJobs = 16;
 constexpr goffset kMostBodyBytes = 4096;
-constexpr auto kRequestTime = 10s, kReplyTime = 8s;
+constexpr auto kRequestTime = 10s, kReplyTime = 8s, kAwaitingTime = 3s;
 constexpr std::chrono::microseconds kLongestDownloadPause = 20s;
+constexpr const char* kTooBusy = "drone-feed is too busy to answer. Try again";
 constexpr const char* kRealm = "drone-feed";
 
 constexpr const char* kPagePolicy =
@@ -33,16 +34,6 @@ std::string request_header(SoupServerMessage* message, const char* name) {
   const char* value =
       soup_message_headers_get_one(soup_server_message_get_request_headers(message), name);
   return value ? value : "";
-}
-
-Reply reply_of(const std::function<Reply()>& make) {
-  try {
-    return make();
-  } catch (const Error& error) {
-    return refusal(SOUP_STATUS_BAD_REQUEST, error.what());
-  } catch (const std::exception& error) {
-    return refusal(SOUP_STATUS_SERVICE_UNAVAILABLE, error.what());
-  }
 }
 
 void copy_to(GSocket* socket, const OpenFile& file) {
@@ -205,13 +196,14 @@ void HttpServer::route(SoupServerMessage* message) {
   if (request.last_event.empty() && query.starts_with("after="))
     request.last_event = query.substr(6);
   const Reply reply = reply_of([&] { return router_(request); });
+  if (reply.awaited) return await(message, reply);
   reply.later ? postpone(message, reply) : answer(message, reply);
 }
 
 void HttpServer::postpone(SoupServerMessage* message, const Reply& reply) {
-  const Reply too_slow = refusal(SOUP_STATUS_SERVICE_UNAVAILABLE,
-                                 reply.uses_disk ? "the disk is busy or has stalled. Try again"
-                                                 : "drone-feed is too busy to answer. Try again");
+  const Reply too_slow =
+      refusal(SOUP_STATUS_SERVICE_UNAVAILABLE,
+              reply.uses_disk ? "the disk is busy or has stalled. Try again" : kTooBusy);
   int& jobs = reply.uses_disk ? disk_jobs_ : other_jobs_;
   if (jobs >= kMostJobs) return answer(message, too_slow);
   ++jobs;
@@ -225,6 +217,19 @@ void HttpServer::postpone(SoupServerMessage* message, const Reply& reply) {
                   --jobs;
                   resume(ticket, std::exchange(*made, {}));
                 });
+}
+
+void HttpServer::await(SoupServerMessage* message, const Reply& reply) {
+  const uint64_t ticket = ++last_ticket_;
+  soup_server_message_pause(message);
+  const auto ask = [this, ticket, awaited = reply.awaited, start = uptime()] {
+    if (const auto outcome = awaited(uptime() - start > kAwaitingTime)) {
+      resume(ticket, *outcome);
+    } else if (uptime() - start > kReplyTime) {
+      resume(ticket, refusal(SOUP_STATUS_SERVICE_UNAVAILABLE, kTooBusy));
+    }
+  };
+  postponed_[ticket] = {Owned<SoupServerMessage>(g_object_ref(message)), watch_interval(40ms, ask)};
 }
 
 void HttpServer::resume(uint64_t ticket, const Reply& reply) {

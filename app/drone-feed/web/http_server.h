@@ -50,6 +50,7 @@ class HttpServer {
   void refuse_body(SoupServerMessage* message, const Reply& reply);
   void route(SoupServerMessage* message);
   void postpone(SoupServerMessage* message, const Reply& reply);
+  void await(SoupServerMessage* message, const Reply& reply);
   void resume(uint64_t ticket, const Reply& reply);
   void answer(SoupServerMessage* message, const Reply& reply);
   void hand_over(SoupServerMessage* message);

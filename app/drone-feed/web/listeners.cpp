@@ -29,7 +29,8 @@ void Listeners::add(Owned<GSocket> socket, const std::string& last_event) {
   const bool resumed =
       fields >> token >> dot >> cursor.revision >> dot >> cursor.path_points && token == token_;
   if (resumed) listener.cursor = cursor;
-  listener.outlet.send(std::make_shared<std::string>(event("start", start_json(resumed))));
+  listener.outlet.send(
+      std::make_shared<std::string>(event("start", start_json(resumed, run_name()))));
 }
 
 void Listeners::tell(const std::string& status) {

@@ -13,6 +13,8 @@ class Listeners {
  public:
   explicit Listeners(const Logbook& logbook) : logbook_(logbook) {}
 
+  /// Stands for the present run, which may have no number, and for no other.
+  std::string run_name() const { return "live-" + std::to_string(token_); }
   size_t count() const { return listeners_.size(); }
   /// `last_event` is the id from which an earlier connection goes on, if it is one of this run.
   void add(Owned<GSocket> socket, const std::string& last_event);

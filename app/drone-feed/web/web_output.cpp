@@ -36,6 +36,16 @@ int leading_number(const std::string& text) {
   return number;
 }
 
+/// 0 for any other text.
+int whole_number(const std::string& text) {
+  return text.find_first_not_of("0123456789") == text.npos ? leading_number(text) : 0;
+}
+
+/// Only what is on the disk gets 200.
+Reply unsaved(const std::string& body, const std::string& warning) {
+  return {.status = 202, .body = with_warning(body, warning)};
+}
+
 Reply from_disk(std::function<Reply()> read) {
   return {.later = std::move(read), .uses_disk = true};
 }
@@ -55,6 +65,8 @@ class WebOutput final : public Output {
  private:
   Reply get(std::string path, const std::string& last_event);
   Reply post(std::string path, const std::string& body);
+  Reply judge(const std::string& run, const std::string& number, Verdict verdict);
+  Reply once_saved(int id);
   Reply watch_video();
   Reply listen(const std::string& last_event);
   Reply map_file(const std::string& name, std::string (*write)(const RunRecord&), bool is_download);
@@ -121,13 +133,47 @@ Reply WebOutput::get(std::string path, const std::string& last_event) {
 Reply WebOutput::post(std::string path, const std::string& body) {
   if (path == "/api/settings") return change_settings(parse_settings(body));
   if (path == "/api/mark") {
-    if (host_.mark()) return {.body = "{}"};
+    if (const int id = host_.mark()) return once_saved(id);
     return refusal(409, "a mark is not kept: give --sightings, or a folder under [sightings]");
   }
-  if (!strip(path, "/api/sightings/")) return refusal(404, "there is nothing to post to here");
-  const int id = leading_number(path);
-  if (path == concat(id) && host_.logbook().judge(id, parse_verdict(body))) return {.body = "{}"};
-  return refusal(404, "there is no such sighting. It may have turned out to be an earlier one");
+  constexpr std::string_view kWithin = "/sightings/";
+  if (strip(path, "/api/sightings/"))
+    return judge(listeners_.run_name(), path, parse_verdict(body));
+  if (const size_t end = strip(path, "/api/runs/") ? path.find(kWithin) : path.npos;
+      end != path.npos) {
+    return judge(path.substr(0, end), path.substr(end + kWithin.size()), parse_verdict(body));
+  }
+  return refusal(404, "there is nothing to post to here");
+}
+
+Reply WebOutput::judge(const std::string& run, const std::string& number, Verdict verdict) {
+  const Reply unknown =
+      refusal(404, "there is no such sighting. It may have turned out to be an earlier one");
+  const int id = whole_number(number), run_number = whole_number(run);
+  if (run == listeners_.run_name() || (run_number && run_number == host_.status().run_number)) {
+    return host_.logbook().judge(id, verdict) ? once_saved(id) : unknown;
+  }
+  if (!run_number || archive_.runs_folder.empty()) {
+    return refusal(404, "that run has ended, and was not kept");
+  }
+  return from_disk([=, path = run_path(archive_.runs_folder, run_number)] {
+    try {
+      return judge_stored(path, id, verdict) ? Reply{.body = "{}"} : unknown;
+    } catch (const Error& error) {
+      return refusal(503, error.what());
+    }
+  });
+}
+
+Reply WebOutput::once_saved(int id) {
+  if (archive_.runs_folder.empty()) {
+    return unsaved("{}", "it is only in memory, as no folder is set for sightings");
+  }
+  return {.awaited = [this, id](bool is_overdue) -> std::optional<Reply> {
+    if (host_.logbook().is_saved(id)) return Reply{.body = "{}"};
+    if (!is_overdue) return std::nullopt;
+    return unsaved("{}", "it is only in memory for now. Download this run under Files");
+  }};
 }
 
 Reply WebOutput::watch_video() {
@@ -179,8 +225,17 @@ Reply WebOutput::change_settings(const SettingsChange& request) {
     return refusal(409, "there is nowhere to record: give --record, or a folder under [record]");
   }
   const std::optional<bool> record = request.record ? request.record : record_switch();
-  return {.later = [outcome = host_.settings_changer()(request).share(), record] {
+  const std::shared_future<Properties> outcome = host_.settings_changer()(request);
+  const auto done = [outcome, record] {
     return Reply{.body = settings_json(outcome.get(), record)};
+  };
+  if (request.record != true) return {.later = done};
+  return {.awaited = [this, outcome, done](bool is_overdue) -> std::optional<Reply> {
+    if (outcome.wait_for(0s) != std::future_status::ready) return std::nullopt;
+    Reply reply = reply_of(done);
+    if (reply.status != 200 || host_.status().recording) return reply;
+    if (!is_overdue) return std::nullopt;
+    return unsaved(reply.body, "nothing has been recorded yet. The Health panel may say why");
   }};
 }
 

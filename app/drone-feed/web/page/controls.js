@@ -1,5 +1,5 @@
 // The settings, and the buttons that record and mark. They show what drone-feed says is in force.
-import {byId, make, setPressed, setText, toast, toastFailure} from './dom.js';
+import {byId, make, setPressed, setText, toastFailure, toastOutcome} from './dom.js';
 import {ask, flight, freshStatus} from './link.js';
 
 const BITRATES = [250, 500, 1000, 1500, 2500, 4000, 6000, 10000];
@@ -19,10 +19,10 @@ async function change(wanted) {
   try {
     const settings = await ask('api/settings', wanted);
     if (flight.status) flight.status.settings = settings;
-    return true;
+    return settings;
   } catch (error) {
     toastFailure(/** @type {Error} */ (error));
-    return false;
+    return null;
   } finally {
     --unanswered;
     showControls();
@@ -125,7 +125,8 @@ byId('add-class').onsubmit = async event => {
 };
 byId('record').onclick = async () => {
   const record = !flight.status?.settings.record;
-  if (await change({record})) toast(record ? 'Recording.' : 'The recording is stopped.');
+  const reply = await change({record});
+  if (reply) toastOutcome(record ? 'Recording.' : 'The recording is stopped.', reply);
 };
 byId('mark').onclick = () =>
-  ask('api/mark', {}).then(() => toast('This view is marked.'), toastFailure);
+  ask('api/mark', {}).then(reply => toastOutcome('This view is marked.', reply), toastFailure);

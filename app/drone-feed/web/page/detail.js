@@ -1,6 +1,6 @@
 // One sighting at large, with its coordinates and the pilot's verdict.
-import {byId, setPressed, setText, showFacts, toast, toastFailure} from './dom.js';
-import {address, ask, flight, freshStatus} from './link.js';
+import {byId, setPressed, setText, showFacts, toast, toastFailure, toastOutcome} from './dom.js';
+import {address, ask, flight, freshStatus, verdictPath} from './link.js';
 import {coordinates, timeOfDay, titleOf, wayTo} from './wording.js';
 
 const dialog = /** @type {HTMLDialogElement} */ (byId('detail'));
@@ -104,18 +104,14 @@ export function openDetail(id) {
 /** @param {'confirmed' | 'dismissed'} pressed */
 async function judge(pressed) {
   if (!shown) return;
-  const [title, before, path] = [
-    titleOf(shown),
-    shown.verdict ?? null,
-    `api/sightings/${shown.sighting}`,
-  ];
+  const [title, before, path] = [titleOf(shown), shown.verdict ?? null, verdictPath(shown.sighting)];
   const verdict = before === pressed ? null : pressed;
   try {
-    await ask(path, {verdict});
+    const reply = await ask(path, {verdict});
     dialog.close();
-    toast(
-      `${{confirmed: 'Confirmed', dismissed: 'Dismissed', none: 'Reset'}[verdict ?? 'none']} ${title}.`,
-      {undo: () => ask(path, {verdict: before}).catch(toastFailure)},
+    const deed = {confirmed: 'Confirmed', dismissed: 'Dismissed', none: 'Reset'}[verdict ?? 'none'];
+    toastOutcome(`${deed} ${title}.`, reply, () =>
+      ask(path, {verdict: before}).then(undone => toastOutcome('Undone.', undone), toastFailure),
     );
   } catch (error) {
     byId('detail-error').hidden = false;

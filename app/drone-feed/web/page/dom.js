@@ -90,6 +90,16 @@ export function toast(text, {failed = false, undo} = {}) {
   toastTimer = setTimeout(() => (box.hidden = true), failed ? 15000 : undo ? 6000 : 2500);
 }
 
+/**
+ * Says that something is done, unless drone-feed warns that the disk does not have it.
+ * @param {string} text
+ * @param {{warning?: string}} reply
+ * @param {() => void} [undo]
+ */
+export function toastOutcome(text, {warning}, undo) {
+  toast(warning ? `Not saved: ${warning}.` : text, {failed: Boolean(warning), undo});
+}
+
 /** @param {Error} error */
 export function toastFailure(error) {
   toast(error.message, {failed: true});

@@ -96,6 +96,7 @@ function list(items, makeRow) {
 
 /** @param {StoredRun[] | null} runs */
 function runsPart(runs) {
+  if (runs && flight.status?.unsaved && !runs.length) return [];
   if (runs?.length) return list(runs, runRow);
   if (runs) return [hint('There are none yet. A run is kept from its first picture.')];
   const unkept = hint(
@@ -121,20 +122,31 @@ function recordingsPart(recordings) {
   ];
 }
 
+/** What the disk lacks needs no disk to be saved. */
+function unsavedPart() {
+  if (!flight.status?.unsaved) return [];
+  return [
+    make('p', {className: 'warning'}, 'Some of this run is only in memory. Download it now.'),
+    make('p', {className: 'row even'}, ...mapFiles('this run, from memory', 'api/sightings')),
+  ];
+}
+
 export async function loadFiles() {
   const panel = byId('files');
-  panel.replaceChildren(hint("Reading the aircraft's disk…"));
+  panel.replaceChildren(...unsavedPart(), hint("Reading the aircraft's disk…"));
   try {
     /** @type {Files} */
     const {runs, recordings} = await ask('api/files');
     panel.replaceChildren(
       make('h2', {}, 'Runs'),
+      ...unsavedPart(),
       ...runsPart(runs),
       make('h2', {}, 'Recordings'),
       ...recordingsPart(recordings),
     );
   } catch (error) {
     panel.replaceChildren(
+      ...unsavedPart(),
       make('p', {className: 'warning', role: 'alert'}, /** @type {Error} */ (error).message),
       make('button', {onclick: loadFiles}, 'Try again'),
     );

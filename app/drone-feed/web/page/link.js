@@ -14,6 +14,8 @@ export const flight = {
   sightings: new Map(),
   /** @type {PathPoint[]} Another run gets another array. */
   path: [],
+  /** Stands for this run until it has a number. */
+  runName: '',
   /** @type {string[]} */
   styles: [],
 };
@@ -53,10 +55,10 @@ export function follow(onChange) {
     expectMore();
     events.onerror = drop;
     events.addEventListener('start', ({data}) => {
-      const {resumed, styles} = JSON.parse(data);
+      const {resumed, run, styles} = JSON.parse(data);
       flight.styles = styles;
       if (resumed) return;
-      Object.assign(flight, {sightings: new Map(), path: []});
+      Object.assign(flight, {sightings: new Map(), path: [], runName: run, status: null});
       [lastEvent, statusCount] = ['', 0];
     });
     events.addEventListener('status', ({data}) => {
@@ -97,6 +99,14 @@ function enter(entry) {
  */
 export function address(path) {
   return new URL(path, location.origin + location.pathname).href;
+}
+
+/**
+ * Where a verdict on a sighting of this run goes, even after a restart.
+ * @param {number} id
+ */
+export function verdictPath(id) {
+  return `api/runs/${flight.status?.run ?? flight.runName}/sightings/${id}`;
 }
 
 /**

@@ -10,8 +10,8 @@ import {showSightings} from './sightings.js';
 
 const PANELS = ['sightings', 'map', 'controls', 'health', 'files'];
 
-/** @type {number | null | undefined} */
-let listedRun;
+/** What the list of files was made for. */
+let listedFor = '';
 
 /** @param {string} chosen */
 function choose(chosen) {
@@ -32,8 +32,9 @@ function show(arrivals) {
   showMap();
   showControls();
   showHealth();
-  if (listedRun !== flight.status?.run && document.body.dataset.tab === 'files') loadFiles();
-  listedRun = flight.status?.run;
+  const state = `${flight.status?.run} ${Boolean(flight.status?.unsaved)}`;
+  if (listedFor !== state && document.body.dataset.tab === 'files') loadFiles();
+  listedFor = state;
 }
 
 PANELS.forEach((name, index) => {

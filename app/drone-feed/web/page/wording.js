@@ -73,7 +73,10 @@ export function sentence(text) {
   return /[.?]$/.test(text) ? opened : `${opened}.`;
 }
 
-/** @param {Sighting} sighting */
+/**
+ * Without the marks that would turn the text after it around.
+ * @param {Sighting} sighting
+ */
 export function titleOf(sighting) {
-  return `${sighting.label} ${sighting.sighting}`;
+  return `${sighting.label.replace(/\p{Bidi_Control}/gu, '')} ${sighting.sighting}`;
 }

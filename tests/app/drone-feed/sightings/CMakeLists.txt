@@ -1,5 +1,5 @@
 tpuinfer_gtest(sightings_test
-  SOURCES merger_test.cpp photos_test.cpp store_test.cpp survey.cpp
+  SOURCES decisions_test.cpp merger_test.cpp photos_test.cpp store_test.cpp survey.cpp
   LINK tpu_feed)
 
 add_executable(demo_log demo_log.cpp)
@@ -8,4 +8,5 @@ target_link_libraries(demo_log PRIVATE tpu_feed)
 set_target_properties(demo_log PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
 
 tpuinfer_pytest(feed_sightings run_test.py)
+tpuinfer_pytest(feed_losses losses_test.py LABELS heavy)
 tpuinfer_pytest(feed_demo_sightings demo_test.py LABELS heavy)

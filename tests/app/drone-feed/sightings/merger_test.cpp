@@ -158,6 +158,73 @@ TEST(Merger, WhatWasLostNearTheHorizonIsTheOneThatIsFoundThereLater) {
   EXPECT_EQ(all[1].seconds, 0);
 }
 
+/// The car is seen with no fix on its second pass, so that it is two sightings for a while.
+std::vector<Sighting> judge_twins(Verdict first, Verdict second) {
+  Survey survey({{"car", {0, 0}}});
+  survey.fly({-80, 0}, {80, 0});
+  survey.outage = "no GPS fix";
+  survey.fly({80, 0}, {25, 0});
+  EXPECT_TRUE(survey.logbook.judge(1, first) && survey.logbook.judge(2, second));
+  survey.outage = "";
+  survey.fly({25, 0}, {-80, 0});
+  return survey.sightings();
+}
+
+TEST(Merger, ASightingWithAVerdictIsNeverWithdrawnAndTheOtherJoinsIt) {
+  const std::vector<Sighting> joined = judge_twins(Verdict::kNone, Verdict::kConfirmed);
+  ASSERT_EQ(joined.size(), 1U);
+  EXPECT_EQ(joined[0].id, 2);
+  EXPECT_EQ(joined[0].verdict, Verdict::kConfirmed);
+  EXPECT_LT(joined[0].seconds, 10);
+  EXPECT_TRUE(joined[0].place);
+  EXPECT_EQ(judge_twins(Verdict::kConfirmed, Verdict::kNone).size(), 1U);
+  EXPECT_EQ(judge_twins(Verdict::kConfirmed, Verdict::kConfirmed).size(), 2U);
+  EXPECT_EQ(judge_twins(Verdict::kDismissed, Verdict::kConfirmed).size(), 2U);
+}
+
+TEST(Merger, WhatWasConfirmedNearTheHorizonKeepsItsNumberAndGetsThePlace) {
+  Survey survey({person({100, 3})});
+  survey.height = 10;
+  survey.pitch = -15;
+  survey.things[0].is_hidden = [](double seconds) { return seconds > 1 && seconds < 5; };
+  survey.after_frame = [&] { survey.logbook.judge(1, Verdict::kConfirmed); };
+  survey.fly({0, 0}, {120, 0});
+  const std::vector<Sighting> all = survey.sightings();
+  ASSERT_EQ(all.size(), 1U);
+  EXPECT_EQ(all[0].id, 1);
+  EXPECT_LT(survey.miss(all[0], survey.things[0]), 0.5);
+}
+
+TEST(Merger, OnTheReturnLegOnlyWhatLooksTheSameStaysDismissed) {
+  const auto alerts_after = [](const std::function<void(Thing&)>& change) {
+    Survey survey({{"car", {0, 0}}});
+    survey.fly({-80, 0}, {80, 0});
+    survey.logbook.judge(1, Verdict::kDismissed);
+    survey.merger.take_news();
+    change(survey.things[0]);
+    survey.fly({80, 0}, {-80, 0});
+    return survey.merger.take_news().size();
+  };
+  EXPECT_EQ(alerts_after([](Thing&) {}), 0U);
+  EXPECT_EQ(alerts_after([](Thing& car) { car.colour = {200, 30, 30}; }), 1U);
+  EXPECT_EQ(alerts_after([](Thing& car) { car.north_side = 7; }), 1U);
+  EXPECT_EQ(alerts_after([](Thing& car) { car.label = "van"; }), 1U);
+}
+
+TEST(Merger, WhatComesToADismissedPlaceThatWasSeenEmptyIsNews) {
+  for (const auto& [absence, alerts] : {std::pair(1.0, 0U), {20.0, 1U}}) {
+    Survey survey({person({20, 0})});
+    survey.things[0].is_hidden = [until = 5 + absence](double now) {
+      return now > 5 && now < until;
+    };
+    survey.fly({0, 0}, {0.04, 0}, 0.01);
+    survey.logbook.judge(1, Verdict::kDismissed);
+    survey.merger.take_news();
+    survey.fly({0, 0}, {0.3, 0}, 0.01);
+    EXPECT_EQ(survey.merger.take_news().size(), alerts) << absence;
+  }
+}
+
 TEST(Merger, AGlimpseOfTwoFramesIsNoSighting) {
   Survey survey({{"car", {0, 0}}});
   survey.things[0].is_hidden = [](double seconds) { return seconds < 5.95 || seconds > 6.15; };
@@ -196,6 +263,20 @@ TEST(Alerts, TellOfTheSurestAndCountTheRestAtALimitedRate) {
   EXPECT_EQ(alerts.banner(9.1), "");
   see(std::string(200, 'x'), 0.9F, std::nullopt);
   EXPECT_EQ(alerts.take_due(10, aircraft), "XXXXXXXXXXXXXXXX SEEN");
+}
+
+TEST(Alerts, AMarkIsSaidToBeSavedOnlyOnceItIs) {
+  Logbook logbook;
+  Alerts alerts(logbook);
+  Logbook::Cursor cursor;
+  logbook.put({.id = 1, .label = "mark"}, nullptr);
+  alerts.add_mark(1, 0);
+  EXPECT_EQ(alerts.take_due(1, std::nullopt), std::nullopt);
+  logbook.note_saved(logbook.read(cursor), cursor);
+  EXPECT_EQ(alerts.take_due(1.5, std::nullopt), "MARK SAVED");
+  logbook.put({.id = 2, .label = "mark"}, nullptr);
+  alerts.add_mark(2, 10);
+  EXPECT_EQ(alerts.take_due(13, std::nullopt), "MARK NOT SAVED");
 }
 
 }  // namespace

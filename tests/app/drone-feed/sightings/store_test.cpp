@@ -119,24 +119,81 @@ TEST_F(Store, LeavesAloneWhatIsNewerInUseOrNotItsOwn) {
   EXPECT_EQ(bytes_under(folder_ / "0003"), 200'000U);
 }
 
-TEST_F(Store, AtTheCapOldRunsGoAndThenPicturesButNeverTheUsersFiles) {
-  constexpr uint64_t kCap = 300'000;
-  for (int i = 0; i < 3; ++i) {
-    Flown run(folder_, kCap);
-    run.see(10, 10'000);
-    run.store->finish();
-    if (i == 0) std::ofstream(first_ / "notes.txt") << "mine";
-    EXPECT_LE(bytes_under(folder_), kCap);
+TEST_F(Store, ADamagedFirstLineHidesNothing) {
+  Flown(folder_).see(30);
+  const std::string whole = text_of(first_ / kJournalFile);
+  for (const auto& [start, length] :
+       {std::pair<size_t, size_t>(0, 1), {25, 12}, {0, whole.find('\n') + 1}}) {
+    std::ofstream(first_ / kJournalFile) << std::string(whole).replace(start, length, length, '\0');
+    fs::remove(first_ / kReportFile);
+    const Flown next(folder_);
+    EXPECT_EQ(list_runs(folder_), std::vector{1});
+    EXPECT_NE(text_of(first_ / kReportFile).find("30 sightings"), std::string::npos) << length;
   }
-  EXPECT_EQ(list_runs(folder_), (std::vector{2, 3}));
-  EXPECT_EQ(bytes_under(first_), 4U);
+}
 
+TEST_F(Store, AClockThatIsSetLaterCorrectsWhatWasSaved) {
+  Flown run(folder_);
+  run.see(2);
+  const std::chrono::hours step(1000);
+  run.logbook.step_clock(step);
+  run.store->finish();
+  const RunRecord stored = read_journal(first_ / kJournalFile);
+  EXPECT_EQ(stored.started, UtcTime(std::chrono::hours(481'000)));
+  EXPECT_EQ(stored.sightings.at(1).first_seen, UtcTime(step));
+  EXPECT_EQ(stored.path.at(0).time, UtcTime(step));
+}
+
+TEST_F(Store, AtTheCapUnconfirmedPicturesGoFirstAndThenOnlyRunsWithNoDecision) {
+  constexpr uint64_t kCap = 300'000;
+  const auto fly = [&](Verdict verdict = Verdict::kNone, size_t photo_bytes = 10'000) {
+    Flown run(folder_, kCap);
+    run.see(10, photo_bytes);
+    run.logbook.judge(4, verdict);
+    run.store->finish();
+    EXPECT_LE(bytes_under(folder_), kCap);
+  };
+  fly(Verdict::kConfirmed);
+  fly();
+  std::ofstream(folder_ / "0002/notes.txt") << "mine";
+  fly();
+  EXPECT_EQ(list_runs(folder_), (std::vector{1, 2, 3}));
+  EXPECT_FALSE(fs::exists(first_ / crop_file(3)));
+  EXPECT_EQ(text_of(first_ / kReportFile).find(crop_file(3)), std::string::npos);
+  for (int i = 0; i < 12; ++i) fly(Verdict::kNone, 2000);
+  EXPECT_EQ(bytes_under(folder_ / "0002"), 4U);
+  EXPECT_EQ(read_journal(first_ / kJournalFile).sightings.at(4).verdict, Verdict::kConfirmed);
+  EXPECT_TRUE(fs::exists(first_ / crop_file(4)));
+  EXPECT_TRUE(fs::exists(folder_ / "0014" / crop_file(1))) << "the last flight's pictures";
+}
+
+TEST_F(Store, ARunThatFillsTheCapStillSavesVerdictsAndCountsWhatItLoses) {
+  constexpr uint64_t kCap = 300'000;
   Flown run(folder_, kCap);
-  run.see(50, 10'000);
-  EXPECT_EQ(run.store->finish(), 50U);
-  EXPECT_EQ(text_of(run.progress.run / kReportFile).find(crop_file(50)), std::string::npos);
-  EXPECT_TRUE(test::fails_with([&] { run.see(200); }, ErrorCode::kIo, {"max_megabytes"}));
+  run.see(1, 10'000);
+  run.logbook.judge(1, Verdict::kConfirmed);
+  run.see(49, 10'000);
+  EXPECT_TRUE(fs::exists(first_ / crop_file(1)) && fs::exists(first_ / crop_file(50)));
+  EXPECT_FALSE(fs::exists(first_ / crop_file(2)));
+  run.see(250);
+  run.logbook.judge(300, Verdict::kConfirmed);
+  const size_t saved = *run.store->finish();
   EXPECT_LE(bytes_under(folder_), kCap);
+  EXPECT_NE(text_of(first_ / "sightings.kml").find("person 300"), std::string::npos);
+  EXPECT_TRUE(test::fails_with([&] { report_losses(run.logbook, folder_); }, ErrorCode::kIo,
+                               {concat(300 - saved, " sightings were lost, 0 with")}));
+}
+
+TEST_F(Store, AnEarlierRunTakesAVerdictUnlessItIsStillBeingWritten) {
+  std::optional<Flown> run(folder_);
+  run->see(2);
+  EXPECT_TRUE(test::fails_with([&] { judge_stored(first_, 1, Verdict::kDismissed); },
+                               ErrorCode::kIo, {"is writing that run"}));
+  run.reset();
+  EXPECT_FALSE(judge_stored(first_, 3, Verdict::kDismissed));
+  EXPECT_TRUE(judge_stored(first_, 1, Verdict::kDismissed));
+  EXPECT_EQ(text_of(first_ / "sightings.gpx").find("person 1"), std::string::npos);
+  EXPECT_NE(text_of(first_ / "sightings.gpx").find("person 2"), std::string::npos);
 }
 
 TEST_F(Store, AFolderThatIsRemovedIsMadeAgainWithEverySighting) {
@@ -148,6 +205,25 @@ TEST_F(Store, AFolderThatIsRemovedIsMadeAgainWithEverySighting) {
   run.store->finish();
   EXPECT_EQ(read_journal(first_ / kJournalFile).sightings.size(), 4U);
   EXPECT_TRUE(fs::exists(first_ / crop_file(4)));
+}
+
+TEST(MapFiles, ThePathIsCutWhereItCrossesThe180thMeridian) {
+  const RunRecord run{.path = {{.place = {-16, 179.9}}, {.place = {-17, -179.9}}}};
+  EXPECT_NE(to_geojson(run).find("[[[179.9,-16.0],[180.0,-16.5]],[[-180.0,-16.5],[-179.9,-17.0]]]"),
+            std::string::npos);
+  EXPECT_NE(to_kml(run).find("</LineString><LineString>"), std::string::npos);
+  EXPECT_NE(to_gpx(run).find("</trkseg><trkseg>"), std::string::npos);
+}
+
+TEST(MapFiles, NoLabelTurnsTheTextAfterItAround) {
+  RunRecord run;
+  const std::string turning = {'a', '\xe2', '\x80', '\xae', '\xe2', '\x80', '\x8f'};
+  run.sightings[12] = {.id = 12, .label = turning, .score = 1, .place = Place{1, 2}};
+  run.sightings[13] = {.id = 13, .label = "\u05D0\u05D3\u05DD", .score = 1};
+  for (const std::string& text : {to_report(run), to_kml(run)}) {
+    EXPECT_EQ(text.find("\xe2\x80"), std::string::npos);
+  }
+  EXPECT_NE(to_report(run).find("<bdi>\u05D0\u05D3\u05DD</bdi> 13"), std::string::npos);
 }
 
 }  // namespace

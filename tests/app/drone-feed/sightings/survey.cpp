@@ -56,19 +56,26 @@ void Survey::fly(Step from, Step to, double speed) {
                       Rotation::of({roll, pitch + errors.pitch, way.bearing() + errors.heading}),
                       {velocity.north, velocity.east, 0}}};
     Look look{.seconds = now, .aircraft = believed};
+    if (outage.empty()) look.view = view;
     for (size_t i = 0; i < things.size(); ++i) {
       const auto box = box_of(things[i], at, Rotation::of({roll, pitch, way.bearing()}));
       if (!box || things[i].is_hidden(now)) {
         tracks_.erase(i);
         continue;
       }
-      if (!tracks_.contains(i)) tracks_[i] = ++last_track_;
+      const bool is_new = !tracks_.contains(i);
+      if (is_new) tracks_[i] = ++last_track_;
       const vision::Object object{
           .label = things[i].label, .score = 0.8F, .box = *box, .track = tracks_[i]};
       look.glimpses.push_back(
           glimpse_of(object, outage.empty() ? view : vision::OrReason<vision::GroundView>(outage)));
+      if (!is_new) continue;
+      look.glimpses.back().photo = std::make_shared<Photo>(
+          Photo{std::string(4000, 'c'), std::make_shared<std::string>("around"), *box, 1,
+                things[i].colour});
     }
     merger.take(look);
+    after_frame();
     now += kFrameSeconds;
   }
 }

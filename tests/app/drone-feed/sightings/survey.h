@@ -14,6 +14,7 @@ struct Thing {
   vision::Step at;
   double north_side = 4.5, east_side = 1.8, height = 1.5;
   vision::Step velocity;
+  Colour colour{90, 110, 60};
   std::function<bool(double seconds)> is_hidden = [](double) { return false; };
 };
 
@@ -40,6 +41,7 @@ class Survey {
   double height = 40, pitch = -60, roll = 0;
   SensorErrors errors;
   std::string_view outage;  // if set, why there are no positions
+  std::function<void()> after_frame = [] {};
   Logbook logbook;
   Merger merger{logbook};
   double now = 0;
