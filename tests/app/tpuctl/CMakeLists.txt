@@ -3,7 +3,7 @@ find_package(PNG REQUIRED)
 tpuinfer_gtest(tpuctl_parts_test SOURCES doctor_test.cpp filter_test.cpp picture_test.cpp
   LINK tpuctl_parts JPEG::JPEG PNG::PNG)
 tpuinfer_gtest(graft_test SOURCES graft_test.cpp retrained_test.cpp LINK tpuctl_parts
-  HEAVY Retrained.SelfTest*:Corpus/*)
+  HEAVY Retrained.*:Difference.HoldsOnly*:Corpus/*)
 tpuinfer_pytest(tpuctl_commands test_commands.py)
 tpuinfer_pytest(tpuctl_fetch test_fetch.py)
 tpuinfer_pytest(tpuctl_graft test_graft.py)
