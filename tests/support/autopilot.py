@@ -139,7 +139,8 @@ class Betaflight(FlightController):
             return 9 + data[6]
         if data[:3] != b"$M<" or len(data) < 6:
             return 0
-        fields = {1: bytes([0, 1, 47]), 2: b"BTFL", 105: struct.pack("<18H", *self.pulses),
+        fields = {1: bytes([0, 1, 47]), 2: b"BTFL", 101: struct.pack("<6xI6xBI", 1, 30, 0),
+                  105: struct.pack("<18H", *self.pulses),
                   106: struct.pack("<BB2i4H", 2, 14, *DEGREES, 650, 0, 0, 130),
                   108: struct.pack("<3h", 0, 0, 90), 109: struct.pack("<ih", 5000, 0),
                   110: struct.pack("<B6xH", 168, 1680), 247: b""}[data[4]]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace tpu::msp {
 namespace {
@@ -10,8 +11,8 @@ namespace {
 using namespace std::chrono;
 using Payload = std::span<const uint8_t>;
 
-constexpr std::string_view kBetaflight = "BTFL";
-constexpr int kFirstWithCustomMessages = 147;
+constexpr std::string_view kBetaflight = "BTFL", kInav = "INAV";
+constexpr int kFirstWithCustomMessages = 147, kFirstToMuteBeeper = 148;
 constexpr uint8_t kFirstCustomMessage = 7;
 constexpr size_t kOsdLetters = 16;
 /// Positions are the receiver's own, which no filter brings up to date.
@@ -42,14 +43,26 @@ reading::UtcTime read_clock(Payload payload) {
          milliseconds(field_at<uint16_t>(payload, 7));
 }
 
-/// The OSD's font has symbols in place of small letters and all beyond ASCII. What is too long
-/// loses the end of its label, and keeps the distance and bearing that follow that.
+/// Betaflight's reasons not to arm follow a list of modes, whose length varies.
+std::optional<bool> has_radio(Payload status) {
+  constexpr size_t kModesLength = 15;
+  constexpr uint8_t kNoRadio = 1 << 2;
+  if (status.size() <= kModesLength) return std::nullopt;
+  const size_t reasons = kModesLength + 1 + (status[kModesLength] & 0xf) + 1;
+  if (status.size() <= reasons) return std::nullopt;
+  return (status[reasons] & kNoRadio) == 0;
+}
+
+/// The OSD's font has symbols in place of small letters and all beyond ASCII, and '#' and '$' could
+/// begin a command. What is too long loses the end of its label, and keeps the distance and bearing
+/// that follow that.
 std::string osd_text(std::string_view text) {
   std::string shown;
   for (const uint8_t byte : text) {
     if ((byte & 0xc0) == 0x80) continue;
     const int capital = byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte;
-    shown += capital >= ' ' && capital <= '_' ? static_cast<char>(capital) : '?';
+    const bool is_plain = capital >= ' ' && capital <= '_' && capital != '#' && capital != '$';
+    shown += is_plain ? static_cast<char>(capital) : '?';
   }
   constexpr size_t kShortestLabel = 3;
   const size_t figure = shown.find_first_of("0123456789");
@@ -59,15 +72,21 @@ std::string osd_text(std::string_view text) {
     shown.erase(label - excess, excess);
   }
   // Betaflight shows an empty message as "CUSTOM_MSG1".
-  return shown.empty() ? " " : shown.substr(0, kOsdLetters);
+  if (shown.empty() || shown.size() == 2) shown += ' ';  // and a length of 2 is a console key
+  return shown.substr(0, kOsdLetters);
 }
 
 }  // namespace
 
 // The firmware answers one request each 10 ms, so at most four go together, the attitude first.
-std::vector<uint8_t> FlightController::poll() {
-  constexpr Command kSeldom[] = {Command::kFirmware, Command::kApiVersion, Command::kClock,
-                                 Command::kBattery};
+std::vector<uint8_t> FlightController::poll(Time now) {
+  constexpr Command kSeldom[] = {Command::kApiVersion, Command::kClock, Command::kBattery};
+  if (is_without(kFirstToMuteBeeper)) guard_.take_status(false, now);
+  if (!guard_.may_ask(now)) {
+    polls_ = 0;
+    is_in_step_ = false;
+    return {};
+  }
   std::vector<uint8_t> bytes;
   const auto ask = [&bytes](Command command) {
     for (const uint8_t byte : request(command)) bytes.push_back(byte);
@@ -76,18 +95,23 @@ std::vector<uint8_t> FlightController::poll() {
   ask(Command::kAttitude);
   if (turn % 2 == 0) {
     ask(Command::kAltitude);
+    ask(Command::kStatus);
     ask(Command::kGps);
   } else if (needs_channels_) {
     ask(Command::kChannels);
   }
   if (turn % 4 == 1) ask(kSeldom[turn / 4 % std::size(kSeldom)]);
+  // This command's number is a console key, so it goes only to one that is following our requests.
+  if (turn % 2 == 1 && std::exchange(is_in_step_, false) && firmware_.empty()) {
+    ask(Command::kFirmware);
+  }
   return bytes;
 }
 
 bool FlightController::receive(Payload bytes, Time arrival) {
   bool answered = false;
   parser_.feed(bytes, [&](const Reply& reply) {
-    answered = true;
+    answered = is_in_step_ = true;
     handle(reply, arrival);
   });
   return answered;
@@ -103,7 +127,15 @@ void FlightController::handle(const Reply& reply, Time arrival) {
     const auto [roll, pitch, yaw] = field_at<std::array<int16_t, 3>>(payload, 0);
     on_reading_(arrival, reading::Attitude{{roll / 10.0, pitch / -10.0, yaw + 0.5}});
   } else if (is(Command::kAltitude, 6)) {
-    height_ = {arrival, field_at<int32_t>(payload, 0) / 1e2, field_at<int16_t>(payload, 4) / 1e2};
+    const Height height{arrival, field_at<int32_t>(payload, 0) / 1e2,
+                        field_at<int16_t>(payload, 4) / 1e2};
+    if (firmware_ == kInav) {
+      height_ = height;
+    } else if (is_armed_) {
+      unchecked_height_ = height;
+    }
+  } else if (is(Command::kStatus, 10)) {
+    handle_status(payload, arrival);
   } else if (is(Command::kGps, 16)) {
     handle_gps(payload, arrival);
   } else if (is(Command::kChannels, 2)) {
@@ -120,8 +152,25 @@ void FlightController::handle(const Reply& reply, Time arrival) {
   } else if (is(Command::kFirmware, 4)) {
     firmware_.assign(payload.begin(), payload.begin() + 4);
   } else if (is(Command::kApiVersion, 3)) {
-    api_version_ = payload[1] * 100 + payload[2];
+    const int before = std::exchange(api_version_, payload[1] * 100 + payload[2]);
+    if (before != 0 && before != api_version_) firmware_.clear();
   }
+}
+
+// Disarmed, Betaflight gives the height above the sea, so one counts only if it came between two
+// reports of being armed.
+void FlightController::handle_status(Payload payload, Time arrival) {
+  is_armed_ = (payload[6] & 1) != 0;
+  if (!is_armed_) {
+    height_ = {arrival, 0, 0};
+  } else if (firmware_ != kInav) {
+    height_ = unchecked_height_;
+  }
+  unchecked_height_.reset();
+  if (const std::optional<bool> radio = has_radio(payload); radio || is_armed_) {
+    guard_.take_status(!is_armed_ && radio == false, arrival);
+  }
+  on_reading_(arrival, reading::Landed{!is_armed_});
 }
 
 void FlightController::handle_gps(Payload payload, Time arrival) {
@@ -151,9 +200,13 @@ void FlightController::handle_gps(Payload payload, Time arrival) {
                                                       speed * std::sin(course), -height_->climb}});
 }
 
-bool FlightController::lacks_custom_messages() const {
+bool FlightController::is_without(int api_version) const {
   return !firmware_.empty() && api_version_ != 0 &&
-         (firmware_ != kBetaflight || api_version_ < kFirstWithCustomMessages);
+         (firmware_ != kBetaflight || api_version_ < api_version);
+}
+
+bool FlightController::lacks_custom_messages() const {
+  return is_without(kFirstWithCustomMessages);
 }
 
 std::vector<uint8_t> FlightController::show(std::string_view text) const {

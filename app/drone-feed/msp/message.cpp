@@ -46,6 +46,8 @@ std::vector<uint8_t> request(Command command, Bytes payload) {
       high ? std::vector<uint8_t>{kStart, kVersion2, kAsking, 0, low, high, length, 0}
            : std::vector<uint8_t>{kStart, kVersion1, kAsking, length, low};
   for (const uint8_t byte : payload) bytes.push_back(byte);
+  constexpr uint8_t kUnusedFlag = 0x10;
+  while (high && is_console_key(checksum(bytes))) bytes[kPreamble] += kUnusedFlag;
   bytes.push_back(checksum(bytes));
   return bytes;
 }

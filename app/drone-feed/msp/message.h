@@ -12,6 +12,7 @@ namespace tpu::msp {
 enum class Command : uint16_t {
   kApiVersion = 1,
   kFirmware = 2,
+  kStatus = 101,
   kChannels = 105,
   kGps = 106,
   kAttitude = 108,
@@ -26,8 +27,12 @@ struct Reply {
   std::span<const uint8_t> payload;
 };
 
-/// In version 1 of the protocol, or in version 2 if the command's number needs that. The payload is
-/// under 255 bytes.
+/// A disarmed flight controller that has missed the start of a request takes the rest for keys.
+/// These open its command line, in two ways, and restart it in its boot loader.
+constexpr bool is_console_key(uint8_t byte) { return byte == 2 || byte == '#' || byte == 'R'; }
+
+/// In version 1 of the protocol, or in version 2 if the command's number needs that, and then its
+/// checksum is no console key. The payload is under 255 bytes.
 std::vector<uint8_t> request(Command command, std::span<const uint8_t> payload = {});
 
 /// Finds replies of both versions, with a right checksum, in bytes that may be cut anywhere and may

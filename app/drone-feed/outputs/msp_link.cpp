@@ -21,13 +21,28 @@ class MspLink final : public FlightLink {
               }),
         ticker_(watch_interval(msp::FlightController::kPollInterval, [this] { tick(); })) {}
 
-  void finish() override { port_.send(controller_.show("")); }
+  void finish() override {
+    if (!controller_.guard().is_sparing()) port_.send(controller_.show(""));
+  }
 
  private:
   void tick() {
-    port_.send(controller_.poll());
-    check_for_silence();
+    const std::vector<uint8_t> requests = controller_.poll(uptime());
+    // One that falls in a quiet is dropped, as it would be old news afterwards.
     const std::optional<std::string> alert = next_alert(kTimeToRead);
+    if (!requests.empty()) {
+      update_osd(alert);
+      port_.send(requests);
+    }
+    if (controller_.guard().are_answers_due(uptime())) check_for_silence();
+    const bool is_sparing = controller_.guard().is_sparing();
+    if (std::exchange(was_sparing_, is_sparing) == is_sparing) return;
+    say(is_sparing ? "The aircraft may be lost, so the flight controller is asked only every 30 s, "
+                     "which lets its beeper sound"
+                   : "The flight controller is asked at the full rate again");
+  }
+
+  void update_osd(const std::optional<std::string>& alert) {
     if (!alert && uptime() < blank_at_) return;
     // A blank is repeated, as a flight controller that restarts shows the message's name.
     port_.send(controller_.show(alert.value_or("")));
@@ -40,7 +55,7 @@ class MspLink final : public FlightLink {
   msp::FlightController controller_;
   SerialPort port_;
   Nanoseconds blank_at_{0};
-  bool has_said_no_osd_ = false;
+  bool has_said_no_osd_ = false, was_sparing_ = false;
   Watch ticker_;
 };
 

@@ -1,0 +1,1 @@
+tpuinfer_pytest(feed_beeper beeper_test.py)
