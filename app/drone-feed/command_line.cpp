@@ -42,7 +42,7 @@ constexpr Flag kOptions[] = {
     {"--record", "record.folder", "DIR", "Record segments here, with their results"},
     {"--sightings", "sightings.folder", "DIR",
      "Keep what is seen here, with map files and a report"},
-    {"--results", "inference.results", "FILE", "Write the results as JSON Lines"},
+    {"--results", "inference.results", "FILE", "Write the results as JSON Lines; - is standard output"},
     {"--mavlink", "mavlink.connect", "HOST:PORT",
      "Announce the stream to this MAVLink peer over UDP, and take telemetry from it"},
     {"--telemetry", "telemetry.file", "FILE"},

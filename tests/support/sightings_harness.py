@@ -13,6 +13,7 @@ backend = "sim"
 threshold = 0.75
 [view]
 hfov_degrees = 90
+pitch_degrees = 0
 height_error_metres = 0.2
 """
 

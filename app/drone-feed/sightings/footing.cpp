@@ -88,8 +88,10 @@ vision::OrReason<Footing> find_footing(const vision::GroundView& view, const vis
 
   vision::Location location = near;
   location.place = moved(near.place, {away.north * share, away.east * share});
-  if (far) location.radius = std::lerp(near.radius, far->radius, share);
-  location.radius = std::hypot(location.radius, upright * width / 2);
+  for (double vision::Location::*error : {&vision::Location::radius, &vision::Location::spread}) {
+    if (far) location.*error = std::lerp(near.*error, (*far).*error, share);
+    location.*error = std::hypot(location.*error, upright * width / 2);
+  }
   return Footing{location, std::max(width, covered), std::min(width, covered), !touches_edge(box)};
 }
 

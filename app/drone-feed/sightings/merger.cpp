@@ -49,10 +49,10 @@ bool encloses(const std::vector<Place>& outline, Place place) {
   return std::abs(winding) > 1;
 }
 
-bool differs_much(const Sighting& a, const Sighting& b) {
+bool differs_much(const Sighting& a, const Sighting& b, double spread) {
   if (!a.place || !b.place) return false;
   return a.label != b.label || a.moving != b.moving || std::abs(*a.score - *b.score) > 0.05F ||
-         step_between(*a.place, *b.place).length() + std::abs(a.radius - b.radius) > a.radius / 10;
+         step_between(*a.place, *b.place).length() + std::abs(a.radius - b.radius) > spread / 10;
 }
 
 }  // namespace
@@ -81,18 +81,19 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
   if (!glimpse.footing) return view;
   const auto& [location, length, width, whole] = *glimpse.footing;
   if (!origin_) origin_ = location.place;
-  const double radius = std::max(location.radius, 0.1);
+  const double spread = std::max(location.spread, 0.1);
   view.estimate = view.latest = {
       .at = offset_between(*origin_, location.place),
       .sight = offset_between(look.aircraft.value_or(location.place), location.place),
-      .radius = radius,
+      .radius = location.radius,
+      .spread = spread,
       .range = location.range,
       .length = length,
       .width = width,
       .seconds = look.seconds,
       .wholeness = whole ? 1.0 : 0.0,
-      // Far views are many and their errors alike, so they count for less than 1 / radius^2.
-      .weight = (whole ? 1 : kPartWeight) * std::max(glimpse.score, 0.01F) / std::pow(radius, 4)};
+      // Far views are many and their errors alike, so they count for less than 1 / spread^2.
+      .weight = (whole ? 1 : kPartWeight) * std::max(glimpse.score, 0.01F) / std::pow(spread, 4)};
   return view;
 }
 
@@ -170,7 +171,7 @@ void Merger::follow(Track& track, ViewSummary view) {
     const Fix& fix = *view.latest;
     ++track.whole_views;
     // A much better fix shows what was wrong with the first, and no movement.
-    if (!track.start || fix.radius < track.start->radius / 2) track.start = fix;
+    if (!track.start || fix.spread < track.start->spread / 2) track.start = fix;
     const Offset way = fix.at - track.start->at;
     const double time = fix.seconds - track.start->seconds;
     const bool away = std::abs(way) > allowed_gap(*track.start, fix) + fix.length / 2;
@@ -343,7 +344,9 @@ void Merger::write(int id, bool in_full) {
   } else {
     sighting.why_no_place = summary.why_no_fix;
   }
-  if (!in_full && !is_news && !summary.photo && !differs_much(known.written, sighting)) return;
+  if (!in_full && !is_news && !summary.photo &&
+      !differs_much(known.written, sighting, summary.estimate.value_or(Fix{}).spread))
+    return;
   if (is_news) news_.push_back(id);
   known.written = sighting;
   logbook_.put(std::move(sighting), std::exchange(summary.photo, nullptr));

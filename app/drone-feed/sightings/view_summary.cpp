@@ -38,8 +38,8 @@ void Fix::blend(const Fix& other) {
   at += (other.at - at) * share;
   sight += (other.sight - sight) * share;
   // The views' errors are mostly the same one, so the radius is their mean, and does not shrink.
-  for (double Fix::*field :
-       {&Fix::radius, &Fix::range, &Fix::length, &Fix::width, &Fix::seconds, &Fix::wholeness}) {
+  for (double Fix::*field : {&Fix::radius, &Fix::spread, &Fix::range, &Fix::length, &Fix::width,
+                             &Fix::seconds, &Fix::wholeness}) {
     this->*field += (other.*field - this->*field) * share;
   }
 }
@@ -49,7 +49,7 @@ double allowed_gap(const Fix& a, const Fix& b) {
   const double changed = std::abs(a.sight - b.sight) / std::max({a.range, b.range, 1.0}) +
                          std::abs(a.seconds - b.seconds) / kDriftSeconds;
   const double hidden = a.is_whole() && b.is_whole() ? 0 : std::max(a.length, b.length) / 2;
-  return std::hypot(a.radius, b.radius) * std::clamp(changed, kLeastDoubt, 1.0) + hidden;
+  return std::hypot(a.spread, b.spread) * std::clamp(changed, kLeastDoubt, 1.0) + hidden;
 }
 
 void ViewSummary::add(const ViewSummary& later) {

@@ -18,7 +18,7 @@ using Offset = std::complex<double>;
 struct Fix {
   Offset at;     // from the run's origin
   Offset sight;  // from the aircraft
-  double radius = 0, range = 0, length = 0, width = 0;
+  double radius = 0, spread = 0, range = 0, length = 0, width = 0;
   double seconds = 0;
   double wholeness = 0;  // 1 if the object was wholly in the frame, and 0 if not
   double weight = 0;

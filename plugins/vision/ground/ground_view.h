@@ -31,7 +31,7 @@ struct Uncertainty {
   double time_seconds = 0.05;
   /// Of the place again, but taken to be the same for a whole flight. It fades out for a place that
   /// is good to under 0.25 m, which takes a receiver with corrections.
-  double bias_metres = 0;
+  double bias_metres = kRealBias;
 };
 
 struct Location {

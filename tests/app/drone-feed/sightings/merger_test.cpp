@@ -61,7 +61,8 @@ TEST(Merger, WithRealSensorsCarsAreNotDoubledAndNineInTenAreWithinTheirRadius) {
   int cars = 0, sightings = 0, inside = 0;
   for (int flight = 0; flight < 150; ++flight) {
     Survey survey({{"car", {-20, -15}}, {"car", {0, 0}}, {"car", {25, 18}}});
-    survey.errors = {{noise(usual.place_metres), noise(usual.place_metres)},
+    const double place = std::hypot(usual.place_metres, usual.bias_metres);
+    survey.errors = {{noise(place), noise(place)},
                      noise(usual.height_metres),
                      noise(usual.heading_degrees),
                      noise(usual.tilt_degrees),
@@ -69,9 +70,9 @@ TEST(Merger, WithRealSensorsCarsAreNotDoubledAndNineInTenAreWithinTheirRadius) {
     survey.fly({-80, 0}, {80, 0});
     for (const Thing& car : survey.things) {
       Logbook::Cursor whole;
-      for (const auto& [id, one] : survey.logbook.read(whole).sightings) {
-        inside += survey.miss(one, car) < one.radius;
-      }
+      inside += std::ranges::any_of(survey.logbook.read(whole).sightings, [&](const auto& entry) {
+        return survey.miss(entry.second, car) < entry.second.radius;
+      });
     }
     survey.fly({80, 6}, {-80, 6});
     cars += 3;

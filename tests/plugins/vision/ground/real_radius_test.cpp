@@ -39,8 +39,7 @@ double radius_for(const Row& sighting) {
   const double dip = std::stod(sighting.at("raySlantAngleDeg"));
   const GroundView view{
       .viewpoint = {.height = std::stod(sighting.at("slantRange")) * std::sin(dip * kDegree),
-                    .rotation = Rotation::of({.pitch = -dip})},
-      .uncertainty = {.bias_metres = kRealBias}};
+                    .rotation = Rotation::of({.pitch = -dip})}};
   return view.locate({0.5, 0.5}).value().radius;
 }
 
