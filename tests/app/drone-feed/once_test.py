@@ -1,5 +1,6 @@
 """A recorded flight, gone through once."""
 import array
+import datetime
 import json
 import os
 import pty
@@ -14,6 +15,7 @@ from autopilot import ATTITUDE, CHANNELS, POSITION, report
 from feed_harness import (DEADLINE, ENVIRONMENT, TINY, FeedTest, address_of, ffmpeg, make_clip,
                           play, probe, read_results, run_feed, udp_socket, wait_for)
 from harness import BIN, CORPUS, needs_corpus, output_of
+from sightings_harness import read_sightings
 
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]
 SMALL = {"size": "160x120", "rate": 10}
@@ -37,6 +39,14 @@ def frame_times(path):
 def sound(path):
     decoded = ffmpeg("-i", path, "-ar", "8000", "-ac", "1", "-f", "s16le", "-")
     return array.array("h", decoded.stdout)
+
+
+def with_exif(jpeg, time, zone):
+    """The picture with a DateTimeOriginal and an OffsetTimeOriginal."""
+    tiff = (b"II*\0" + struct.pack("<IHHHIII", 8, 1, 0x8769, 4, 1, 26, 0)
+            + struct.pack("<HHHIIHHIII", 2, 0x9003, 2, 20, 56, 0x9011, 2, 7, 76, 0)
+            + f"{time}\0{zone}\0".encode())
+    return jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff + jpeg[2:]
 
 
 class Once(FeedTest):
@@ -199,6 +209,32 @@ class Once(FeedTest):
                                  [0, 100000000, 200000000])
                 self.assertIn("Found:", done.stderr)
         self.assertFalse((self.folder / "-").exists() or Path("-").exists())
+
+    def sightings_of(self, source):
+        folder = self.folder / f"sightings of {source.name}"
+        self.once(source, "--sightings", folder)
+        [run] = (path for path in folder.iterdir() if path.is_dir())
+        return read_sightings(run)
+
+    def test_a_photograph_or_a_very_short_clip_gives_its_detections_as_sightings(self):
+        for name, frames in (("photo.jpg", 1), ("photo.png", 1), ("two.mp4", 2), ("four.mp4", 4)):
+            with self.subTest(name):
+                source = make_clip(self.folder / name, "-frames:v", str(frames))
+                self.assertEqual(sorted(seen["label"] for seen in self.sightings_of(source)),
+                                 ["blue", "red"])
+
+    def test_sightings_are_dated_by_the_file(self):
+        filmed = datetime.datetime(2024, 5, 6, 7, 8, 9, tzinfo=datetime.timezone.utc)
+        tagged = make_clip(self.folder / "tagged.mp4", *H264, "-metadata",
+                           "creation_time=2024-05-06T07:08:09Z", **SMALL)
+        bare = make_clip(self.folder / "bare.mp4", *H264, seconds=4, **SMALL)
+        os.utime(bare, (filmed.timestamp() + 4,) * 2)
+        photo = make_clip(self.folder / "photo.jpg", "-frames:v", "1")
+        photo.write_bytes(with_exif(photo.read_bytes(), "2024:05:06 09:38:09", "+02:30"))
+        for source in (tagged, bare, photo):
+            with self.subTest(source.name):
+                seen = datetime.datetime.fromisoformat(self.sightings_of(source)[0]["time"])
+                self.assertAlmostEqual((seen - filmed).total_seconds(), 0.5, delta=1)
 
     @needs_corpus
     def test_a_data_track_gets_no_warning(self):
