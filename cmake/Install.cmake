@@ -36,7 +36,7 @@ if(TPUINFER_VIDEO)
     FILES_MATCHING PATTERN *.toml)
   install(DIRECTORY models/differences DESTINATION ${CMAKE_INSTALL_DATADIR}/tpuinfer
     FILES_MATCHING PATTERN *.difference)
-  install(FILES README.md TYPE DOC)
+  install(FILES README.md CHANGELOG.md TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
   install(FILES models/builtin/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models/builtin)
   # systemd and udev read these from /usr/lib and /usr/local/lib, whatever the library folder is.

@@ -24,6 +24,7 @@ LINK = """[{protocol}]
 serial = "{port}"
 [view]
 hfov_degrees = 62
+pitch_degrees = -60
 [switches]
 record = 6
 """

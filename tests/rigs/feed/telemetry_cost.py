@@ -17,7 +17,8 @@ from feed_harness import TINY  # noqa: E402
 
 SECONDS, FPS = 20, 30
 CLIP = b"YUV4MPEG2 W32 H32 F1:1 Ip A1:1 C420\n" + (b"FRAME\n" + bytes(1536)) * 60
-SETTINGS = "[view]\nhfov_degrees = 60\n[switches]\noverlay = 6\nrecord = 7\nmark = 8\n"
+SETTINGS = "[view]\nhfov_degrees = 60\npitch_degrees = -60\n" \
+    "[switches]\noverlay = 6\nrecord = 7\nmark = 8\n"
 
 
 def count(emulator: Emulator, folder: Path, settings: str) -> Counter[str]:
