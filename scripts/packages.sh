@@ -16,9 +16,11 @@ RUN_PACKAGES=(
   ca-certificates gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-rtsp
 )
+# PyTorch is many times slower on the reference BLAS.
+TRAINING_PACKAGES=(python3-torch libopenblas0 python3-opencv python3-flatbuffers python3-yaml)
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git
   python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish
-  chromium chromium-driver python3-selenium libfaketime)
+  chromium chromium-driver python3-selenium libfaketime "${TRAINING_PACKAGES[@]}")
 # With the compiler for the target, these make a cross build and run it.
 CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)
 # With the compiler for the system, these make a build for Windows or macOS.
