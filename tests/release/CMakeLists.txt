@@ -19,6 +19,6 @@ released_program(examples/own_transport.cpp tpu::driver)
 released_program(examples/read_results.cpp PkgConfig::GSTREAMER)
 released_program(headers.cpp tpu::driver)
 
-foreach(part IN ITEMS pinned elements tpuctl feed library stored)
+foreach(part IN ITEMS pinned elements tpuctl feed web delegate library stored)
   tpuinfer_pytest(release_${part} ${part}_test.py)
 endforeach()

@@ -62,7 +62,8 @@ def describe_buffer(buffer):
         facts["tensor"] = types_of(fields.get_value("tensor-0"))
     if region := GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, 0):
         facts["region"] = {name: types_of(region.get_param(name))
-                           for name in ("detection", "object_id") if region.get_param(name)}
+                           for name in ("detection", "object_id", "classification")
+                           if region.get_param(name)}
     return facts
 
 
@@ -94,5 +95,11 @@ if __name__ == "__main__":
     json.dump({**{factory.name: describe_element(factory) for factory in factories},
                "detect": describe_run(f"{detector} max-detections=1"),
                "track": describe_run(f"{detector} max-detections=1", "tputrack"),
+               "tiles": describe_run(f"{detector} tiles=2x1"),
+               "two models": describe_run(f"{detector} overlay=false",
+                                          f"tpuinfer {classifier} backend=cpu"),
+               "each box": describe_run(
+                   f"{detector} max-detections=1 overlay=false",
+                   f"tpuinfer {classifier} backend=cpu inference-region=roi-list"),
                "raw": describe_run(f"{classifier} task=raw"),
                "segment": describe_run(f'model="{sys.argv[2]}" task=segment')}, sys.stdout)

@@ -48,9 +48,15 @@ MODEL_AND_DEVICE = {
     "read-temperature": switch(False),
     "input-range": choice("auto 0..1 -1..1 0..255 imagenet"),
 }
+DRAWING = {
+    "style": choice("auto labels boxes none") | WHILE_PLAYING,
+    "color-by": choice("auto class track") | WHILE_PLAYING,
+    "inset": switch(False) | WHILE_PLAYING,
+}
+REPORTING = {"json": switch(True), "region-meta": switch(True)}
 
 ELEMENTS = {
-    "tpuinfer": IN_PLACE | {"properties": MODEL_AND_DEVICE | {
+    "tpuinfer": IN_PLACE | {"properties": MODEL_AND_DEVICE | DRAWING | REPORTING | {
         "labels-file": text(),
         "task": choice("auto classify detect pose segment raw"),
         "fit": choice("auto stretch letterbox crop"),
@@ -65,16 +71,24 @@ ELEMENTS = {
         "classes": text() | WHILE_PLAYING,
         "inference-interval": setting("gint", 1, 1, 1000000) | WHILE_PLAYING,
         "overlay": switch(True) | WHILE_PLAYING,
+        "min-size": setting("gfloat", 0.0, 0, 1) | WHILE_PLAYING,
+        "max-size": setting("gfloat", 1.0, 0, 1) | WHILE_PLAYING,
+        "tiles": text("off"),
+        "tile-overlap": setting("gdouble", 0.2, 0, 0.9),
+        "tiles-per-frame": setting("gint", 0, 0, INT_MAX),
+        "inference-region": choice("full-frame roi-list", "full-frame"),
         "stats": {"type": "GstStructure"},
     }},
     "tpuattach": IN_PLACE | {"properties": {"from": text()}},
-    "tputrack": IN_PLACE | {"properties": {
+    "tputrack": IN_PLACE | {"properties": REPORTING | {
         "fade-time": setting("gdouble", 0.4, 0, 3600),
         "memory-time": setting("gdouble", 2.0, 0, 3600),
         "camera-motion": switch(True),
         "results-file": text(),
     }},
-    "tpuoverlay": IN_PLACE | {"properties": {
+    "tpuoverlay": IN_PLACE | {"properties": DRAWING | {
+        "banner": text() | WHILE_PLAYING,
+        "warning": text() | WHILE_PLAYING,
         "status": text() | WHILE_PLAYING,
         "notice": text() | WHILE_PLAYING,
     }},
@@ -89,7 +103,7 @@ ELEMENTS = {
 
 MESSAGE = fields(gchararray="json", gboolean="fresh")
 META = fields(gchararray="source json", guint64="sequence pts", gboolean="fresh tracked",
-              gint="first-region", TpuReport="report")
+              gint="first-region others", TpuReport="report")
 STATS = fields(gchararray="backend port link-speed device-state problem", gboolean="simulated live",
                guint64="frames prepared inferences caching-runs faults recoveries",
                gdouble="frame-rate inference-rate result-age-ms scale-ms inference-ms decode-ms "
@@ -109,6 +123,12 @@ RUNS = {
             "tensor": fields(gchararray="name type shape", gdouble="scale", gint="zero-point",
                              GBytes="data")},
     "segment": {"meta": META | fields(gint="mask-width mask-height", GBytes="mask")},
+    "tiles": {"json": {"regions": Includes([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, float, 1.0]])}},
+    "two models": {"meta": META | fields(GstStructure="other-0")},
+    "each box": {
+        "region": {"classification": fields(gchararray="label", gint="label_id",
+                                            gdouble="confidence")},
+        "json": {"objects": [OBJECT | {"classes": Includes([{"label": "green", "class": 1}])}]}},
 }
 
 

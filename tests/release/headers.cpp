@@ -1,6 +1,10 @@
 // headers CLASSIFIER: a program that names each option, statistic and call of a released Session.
+#include <tpuinfer/bare_operator.h>
+#include <tpuinfer/chunk_tuning.h>
 #include <tpuinfer/session.h>
+#include <tpuinfer/transport.h>
 
+#include <array>
 #include <iostream>
 
 namespace {
@@ -24,6 +28,26 @@ SessionOptions every_option() {
           .slots = 2,
           .on_warning = [](const std::string&) {}};
 }
+
+struct NeverTuned : ChunkTuning {
+  bool allows_large_chunks(const std::string&, ClockRate) override { return false; }
+  void revoke(const std::string&, ClockRate, const std::string&) override {}
+};
+
+// These need a Coral to run, so they are only compiled.
+static_assert(requires(SessionOptions options, Session session, OpenCoral coral, BareOperator op,
+                       Bytes bytes, usb::Connection& connection) {
+  options.tuning = std::make_shared<NeverTuned>();
+  NeverTuned();
+  session.device_count();
+  OpenCoral(options).stats().large_chunks;
+  BareOperator(coral, bytes, "name");
+  op.inputs()[0].bytes + op.outputs()[0].element_size;
+  op.run(std::array{ByteView(bytes)}, std::array{std::span(bytes)});
+  op.run({}, {}, 2);
+  connection.clear_halt(0x81);
+  connection.max_transfers();
+});
 
 void print_defaults() {
   const SessionOptions given;

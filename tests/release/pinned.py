@@ -11,6 +11,7 @@ from harness import BIN, TINY_MODELS, output_of
 HERE = Path(__file__).parent
 DETECTOR, CLASSIFIER = TINY_MODELS / "detector.tflite", TINY_MODELS / "classifier.tflite"
 COLOURS = TINY_MODELS / "colours.txt"
+SSD = "mobilenet_ssd_v2_coco_quant_postprocess"
 
 
 class Covers(tuple):

@@ -6,11 +6,10 @@ import unittest
 
 from feed_harness import TINY, Feed, wait_for
 from harness import CORPUS, needs_corpus, stand_in
-from pinned import HERE, Includes, ReleaseTest
+from pinned import HERE, SSD, Includes, ReleaseTest
 from web_harness import WEB, get_json, page_of, request
 
 STORED = HERE / "stored"
-SSD = "mobilenet_ssd_v2_coco_quant_postprocess"
 
 
 class Stored(ReleaseTest):
@@ -52,9 +51,11 @@ class Stored(ReleaseTest):
         file = self.folder / "store/tuning-1-1-high.txt"
         coral = stand_in(SSD, log=log, verify=0)
         # A verdict holds for one USB controller, so it is given this machine's.
-        self.printed("tpuctl", "tune", model, "--count", 100, env=stand_in(SSD, large_chunks="sound"))
+        self.printed("tpuctl", "tune", model, "--count", 100,
+                     env=stand_in(SSD, large_chunks="sound"))
         controller = re.search("controller .*", file.read_text())[0]
-        file.write_text(re.sub("controller .*", controller, (STORED / "store" / file.name).read_text()))
+        released = (STORED / "store" / file.name).read_text()
+        file.write_text(re.sub("controller .*", controller, released))
         self.printed("tpuctl", "bench", model, "--count", 1, env=coral)
         self.assertIn("write 4c058 80", log.read_text(), "large chunks")
 

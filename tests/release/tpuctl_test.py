@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from harness import CORPUS, needs_corpus, stand_in
-from pinned import CLASSIFIER, COLOURS, DETECTOR, Includes, ReleaseTest
+from pinned import CLASSIFIER, COLOURS, DETECTOR, SSD, Includes, ReleaseTest
 
 # For each flag, all of its words or the ends of its range; "" for a switch.
 MODEL = {"--labels-file": [COLOURS], "--task": "auto detect raw",
@@ -16,11 +16,15 @@ CORAL = {"--device": "usb usb:0 usb:1-1.2", "--clock": "low medium high max", "-
 INFERENCE = MODEL | CORAL | {
     "--backend": "auto cpu sim", "--kernels": "fast reference", "--threshold": "0 1",
     "--iou-threshold": "0 1", "--max-detections": "1 10000", "--top-k": "1 100000",
-    "--classes": "0 0,2", "--count": "1 2"}
+    "--classes": "0 0,2", "--count": "1 2", "--min-size": "0 1", "--max-size": "0 1"}
+REGIONS_AND_DRAWING = {
+    "--tiles": "off auto 3x2", "--tile-overlap": "0 0.9", "--tiles-per-frame": "0 1",
+    "--inference-region": "full-frame", "--style": "auto labels boxes none",
+    "--color-by": "auto class track", "--inset": ""}
 FILTER = ("make-filter", "--output", "made.tflite")
 FLAGS = {
     ("info", DETECTOR): MODEL,
-    ("run", DETECTOR, "blue.png"): INFERENCE,
+    ("run", DETECTOR, "blue.png"): INFERENCE | REGIONS_AND_DRAWING,
     ("bench", DETECTOR, "blue.png"): INFERENCE,
     ("fetch", "--list"): {"--all": "", "--offline": "", "--from": "."},
     ("track", "det.txt"): {"--fps": "0.01 10000", "--threshold": "-1000 1000"},
@@ -39,6 +43,10 @@ DETECT, CLASSIFY = ("run", DETECTOR, "blue.png"), ("run", CLASSIFIER, "blue.png"
 OUTPUTS = {
     DETECT: LINE | {"objects": [BLUE] * 20},
     (*DETECT, "--max-detections", 1): {"objects": [CELL]},
+    (*DETECT, "--max-size", 0.1): {"objects": []},
+    (*DETECT, "--min-size", 0.2): {"objects": []},
+    (*DETECT, "--tiles", "2x1"): {"regions": [[float] * 4] * 3},
+    ("run", DETECTOR, "pictures"): {"file": "pictures/blue.png"},
     (*DETECT, "--threshold", 1): {"objects": []},
     (*DETECT, "--classes", "0,1"): {"objects": []},
     (*DETECT, "--backend", "sim", "--labels-file", COLOURS, "--classes", "blue"):
@@ -84,6 +92,8 @@ class Tpuctl(ReleaseTest):
     def setUpClass(cls):
         super().setUpClass()
         cls.blue_picture()
+        (cls.folder / "pictures").mkdir()
+        shutil.copy(cls.folder / "blue.png", cls.folder / "pictures")
         (cls.folder / "blue.bin").write_bytes(b"\0\0\xff" * 32 * 32)
         (cls.folder / "kernel.txt").write_text("1 2 1\n")
         (cls.folder / "det.txt").write_text("1,-1,10,20,30,40,0.9\n")
@@ -158,8 +168,21 @@ class Tpuctl(ReleaseTest):
                 [{"check": "firmware", "status": "problem", "remedy": str, "launch": None},
                  {"check": "coral", "status": "ok", "remedy": None},
                  {"check": "camera", "status": "note"},
-                 *({"check": name, "status": str, "detail": str} for name in [*CHECKS, "link"])])},
+                 *({"check": name, "status": str, "detail": str}
+                   for name in [*CHECKS, "link", "tuning"])])},
             self.report(*doctor, status=1, env=coral))
+
+    @needs_corpus
+    def test_tune(self):
+        self.addCleanup(shutil.rmtree, self.folder / "store")
+        tune = ("tune", "--model", CORPUS / f"models/{SSD}_edgetpu.tflite", "--count", 100,
+                "--device", "usb:0", "--clock", "medium", "--firmware", "blue.png")
+        self.assert_holds(
+            {"verdict": "sound", "reason": None, "port": "1-1", "link": str, "clock": "medium",
+             "file": str(self.folder / "store/tuning-1-1-medium.txt")},
+            self.report(*tune, env=stand_in(SSD, large_chunks="sound")))
+        self.assert_holds({"verdict": "rejected", "reason": str},
+                          self.report(*tune, status=1, env=stand_in(SSD, large_chunks="corrupt")))
 
     @needs_corpus
     def test_fetch_fills_a_flat_store(self):
