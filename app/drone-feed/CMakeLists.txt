@@ -11,12 +11,12 @@ include(../common/Common.cmake)
 
 # The flight controller's protocols on plain bytes, with no GStreamer, so a fuzzer can link them.
 add_library(tpu_protocols STATIC)
-tpuinfer_target(tpu_protocols FOLDERS mavlink msp)
+tpuinfer_target(tpu_protocols FOLDERS flight/mavlink flight/msp)
 target_link_libraries(tpu_protocols PUBLIC tpu::vision)
 
 include(web/Page.cmake)
 add_library(tpu_feed STATIC check.cpp feed.cpp ${page_source})
-tpuinfer_target(tpu_feed FOLDERS base config once outputs plan service sightings stages telemetry
+tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry once outputs search video
   web)
 target_link_libraries(tpu_feed
   PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common tpu_protocols PkgConfig::FEED_GST

@@ -6,10 +6,10 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/config/keys.h"
+#include "app/drone-feed/flight/telemetry/demo_autopilot.h"
+#include "app/drone-feed/flight/telemetry/locator.h"
 #include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/plan/plans.h"
-#include "app/drone-feed/telemetry/demo_autopilot.h"
-#include "app/drone-feed/telemetry/locator.h"
+#include "app/drone-feed/video/plans.h"
 #include "models/store/catalogue.h"
 #include "models/store/open_model.h"
 

@@ -6,7 +6,7 @@
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/check.h"
 #include "app/drone-feed/config/keys.h"
-#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
 namespace {

@@ -3,12 +3,12 @@
 #include <memory>
 
 #include "app/common/computer.h"
+#include "app/drone-feed/base/notifier.h"
+#include "app/drone-feed/base/status_line.h"
 #include "app/drone-feed/command_line.h"
 #include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/service/notifier.h"
-#include "app/drone-feed/service/status_line.h"
-#include "app/drone-feed/stages/annotator.h"
-#include "app/drone-feed/stages/source.h"
+#include "app/drone-feed/video/annotator.h"
+#include "app/drone-feed/video/source.h"
 
 namespace tpu::feed {
 

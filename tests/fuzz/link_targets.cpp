@@ -3,10 +3,10 @@
 #include <cmath>
 #include <sstream>
 
-#include "app/drone-feed/mavlink/camera.h"
-#include "app/drone-feed/mavlink/log_file.h"
-#include "app/drone-feed/mavlink/vehicle.h"
-#include "app/drone-feed/msp/flight_controller.h"
+#include "app/drone-feed/flight/mavlink/camera.h"
+#include "app/drone-feed/flight/mavlink/log_file.h"
+#include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/msp/flight_controller.h"
 #include "tests/fuzz/targets.h"
 
 namespace tpu::fuzz {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/plan/sensor.h"
+#include "app/drone-feed/video/sensor.h"
 #include "plugins/settings/table.h"
 
 namespace tpu::feed {

@@ -5,9 +5,9 @@
 
 #include "app/common/computer.h"
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/plan/plans.h"
-#include "app/drone-feed/plan/screen.h"
-#include "app/drone-feed/stages/source.h"
+#include "app/drone-feed/outputs/screen.h"
+#include "app/drone-feed/video/plans.h"
+#include "app/drone-feed/video/source.h"
 
 namespace tpu::feed {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/drone-feed/config/settings.h"
-#include "app/drone-feed/once/video_file.h"
+#include "app/drone-feed/video/video_file.h"
 
 namespace tpu::feed {
 

@@ -3,13 +3,13 @@
 #include <condition_variable>
 #include <optional>
 
-#include "app/drone-feed/once/movie.h"
 #include "app/drone-feed/once/progress_bar.h"
 #include "app/drone-feed/once/tally.h"
 #include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/stages/annotator.h"
-#include "app/drone-feed/stages/encodable_format.h"
-#include "app/drone-feed/stages/timeline.h"
+#include "app/drone-feed/video/annotator.h"
+#include "app/drone-feed/video/encodable_format.h"
+#include "app/drone-feed/video/movie.h"
+#include "app/drone-feed/video/timeline.h"
 
 namespace tpu::feed {
 

@@ -1,8 +1,8 @@
 // Shows the picture in a window, or on HDMI or composite out.
 #include "app/common/computer.h"
 #include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/plan/plans.h"
-#include "app/drone-feed/plan/screen.h"
+#include "app/drone-feed/outputs/screen.h"
+#include "app/drone-feed/video/plans.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {

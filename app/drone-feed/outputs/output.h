@@ -5,11 +5,11 @@
 #include <future>
 
 #include "app/drone-feed/base/pipeline.h"
+#include "app/drone-feed/base/status.h"
 #include "app/drone-feed/base/supervisor.h"
 #include "app/drone-feed/config/settings.h"
-#include "app/drone-feed/sightings/logbook.h"
-#include "app/drone-feed/status.h"
-#include "app/drone-feed/telemetry/telemetry.h"
+#include "app/drone-feed/flight/telemetry/telemetry.h"
+#include "app/drone-feed/search/logbook.h"
 
 namespace tpu::feed {
 

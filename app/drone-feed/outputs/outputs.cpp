@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "app/drone-feed/sightings/store.h"
-#include "app/drone-feed/stages/timeline.h"
+#include "app/drone-feed/search/store.h"
+#include "app/drone-feed/video/timeline.h"
 
 namespace tpu::feed {
 

@@ -4,9 +4,9 @@
 #include <list>
 #include <mutex>
 
+#include "app/drone-feed/flight/telemetry/switches.h"
 #include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/outputs/switches.h"
-#include "app/drone-feed/stages/encoder.h"
+#include "app/drone-feed/video/encoder.h"
 
 namespace tpu::feed {
 

@@ -6,7 +6,7 @@
 #include "app/drone-feed/outputs/encoded_inlet.h"
 #include "app/drone-feed/outputs/output.h"
 #include "app/drone-feed/outputs/segment_store.h"
-#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/video/plans.h"
 #include "plugins/gst/meta/attachment.h"
 
 namespace tpu::feed {

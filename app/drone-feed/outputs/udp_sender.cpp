@@ -2,7 +2,7 @@
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
 #include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
 namespace {

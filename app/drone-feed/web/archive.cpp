@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "app/drone-feed/outputs/segment_store.h"
-#include "app/drone-feed/sightings/journal.h"
-#include "app/drone-feed/sightings/map_files.h"
-#include "app/drone-feed/sightings/store.h"
+#include "app/drone-feed/search/journal.h"
+#include "app/drone-feed/search/map_files.h"
+#include "app/drone-feed/search/store.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {

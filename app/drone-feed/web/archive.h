@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "app/drone-feed/sightings/sighting.h"
+#include "app/drone-feed/search/sighting.h"
 #include "app/drone-feed/web/http.h"
 
 namespace tpu::feed {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "app/drone-feed/sightings/journal.h"
+#include "app/drone-feed/search/journal.h"
 #include "app/drone-feed/web/api.h"
 
 namespace tpu::feed {

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "app/drone-feed/sightings/logbook.h"
+#include "app/drone-feed/search/logbook.h"
 #include "app/drone-feed/web/outlet.h"
 
 namespace tpu::feed {

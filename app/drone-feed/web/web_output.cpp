@@ -3,8 +3,8 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/sightings/map_files.h"
-#include "app/drone-feed/sightings/store.h"
+#include "app/drone-feed/search/map_files.h"
+#include "app/drone-feed/search/store.h"
 #include "app/drone-feed/web/api.h"
 #include "app/drone-feed/web/background.h"
 #include "app/drone-feed/web/fragments.h"

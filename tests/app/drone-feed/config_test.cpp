@@ -6,7 +6,7 @@
 #include "app/drone-feed/config/config_file.h"
 #include "app/drone-feed/config/keys.h"
 #include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/video/plans.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 

@@ -1,5 +1,5 @@
 // Memory files stand in for DMA buffers, as GStreamer treats the two alike.
-#include "app/drone-feed/stages/encoder.h"
+#include "app/drone-feed/video/encoder.h"
 
 #include <gst/allocators/gstdmabuf.h>
 #include <gtest/gtest.h>

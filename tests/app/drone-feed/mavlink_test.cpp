@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "app/drone-feed/mavlink/camera.h"
+#include "app/drone-feed/flight/mavlink/camera.h"
 
 namespace tpu::mavlink {
 namespace {

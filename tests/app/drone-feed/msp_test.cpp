@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "app/drone-feed/msp/flight_controller.h"
+#include "app/drone-feed/flight/msp/flight_controller.h"
 
 namespace tpu::msp {
 namespace {

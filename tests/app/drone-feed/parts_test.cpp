@@ -4,11 +4,11 @@
 #include <set>
 
 #include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/status_line.h"
+#include "app/drone-feed/flight/links/advertised_uri.h"
 #include "app/drone-feed/outputs/segment_store.h"
-#include "app/drone-feed/plan/plans.h"
-#include "app/drone-feed/service/advertised_uri.h"
-#include "app/drone-feed/service/status_line.h"
-#include "app/drone-feed/stages/timeline.h"
+#include "app/drone-feed/video/plans.h"
+#include "app/drone-feed/video/timeline.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tpu::feed {

@@ -1,5 +1,5 @@
 // The pipelines as they are built. tests/rigs/pi runs those of a Pi.
-#include "app/drone-feed/plan/plans.h"
+#include "app/drone-feed/video/plans.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include "app/drone-feed/base/pipeline.h"
 #include "app/drone-feed/config/config_file.h"
 #include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/plan/screen.h"
+#include "app/drone-feed/outputs/screen.h"
 
 namespace tpu::feed {
 namespace {

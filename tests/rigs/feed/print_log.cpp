@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <iostream>
 
-#include "app/drone-feed/mavlink/log_file.h"
+#include "app/drone-feed/flight/mavlink/log_file.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::reading {

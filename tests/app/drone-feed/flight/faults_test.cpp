@@ -7,9 +7,9 @@
 #include <sstream>
 #include <utility>
 
-#include "app/drone-feed/mavlink/log_file.h"
-#include "app/drone-feed/mavlink/vehicle.h"
-#include "app/drone-feed/telemetry/locator.h"
+#include "app/drone-feed/flight/mavlink/log_file.h"
+#include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/telemetry/locator.h"
 #include "tests/support/corpus.h"
 #include "tpuinfer/error.h"
 

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <random>
 
-#include "app/drone-feed/sightings/journal.h"
-#include "app/drone-feed/sightings/store.h"
+#include "app/drone-feed/search/journal.h"
+#include "app/drone-feed/search/store.h"
 #include "tests/app/drone-feed/sightings/survey.h"
 #include "tests/support/scratch_folder.h"
 

@@ -5,8 +5,8 @@
 #include <iostream>
 #include <utility>
 
-#include "app/drone-feed/mavlink/log_file.h"
-#include "app/drone-feed/telemetry/demo_autopilot.h"
+#include "app/drone-feed/flight/mavlink/log_file.h"
+#include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "plugins/vision/demo/course.h"
 #include "plugins/vision/demo/flight.h"
 

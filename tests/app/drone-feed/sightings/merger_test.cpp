@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "app/drone-feed/sightings/alerts.h"
+#include "app/drone-feed/search/alerts.h"
 #include "tests/app/drone-feed/sightings/survey.h"
 
 namespace tpu::feed {

@@ -1,4 +1,4 @@
-#include "app/drone-feed/sightings/photos.h"
+#include "app/drone-feed/search/photos.h"
 
 #include <gtest/gtest.h>
 

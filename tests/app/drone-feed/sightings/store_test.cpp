@@ -1,12 +1,12 @@
-#include "app/drone-feed/sightings/store.h"
+#include "app/drone-feed/search/store.h"
 
 #include <gtest/gtest.h>
 
 #include <fstream>
 #include <sstream>
 
-#include "app/drone-feed/sightings/journal.h"
-#include "app/drone-feed/sightings/map_files.h"
+#include "app/drone-feed/search/journal.h"
+#include "app/drone-feed/search/map_files.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "app/drone-feed/sightings/merger.h"
+#include "app/drone-feed/search/merger.h"
 
 namespace tpu::feed {
 

@@ -1,0 +1,225 @@
+// Takes the telemetry from a .tlog, and says so when that does not cover the video.
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/flight/mavlink/log_file.h"
+#include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/telemetry/locator.h"
+#include "app/drone-feed/outputs/output.h"
+
+namespace tpu::feed {
+namespace {
+
+/// What is held of a log: the video's opening, to which it may loop, and the time around its frame.
+constexpr std::chrono::minutes kOpening(5), kBehind(1), kAhead(5);
+/// A log may fall short of its video by this much, and not be mentioned.
+constexpr std::chrono::seconds kSlack(2);
+constexpr const char* kAboutOffset =
+    "Check that the log is of this flight, and set offset_seconds under [telemetry] to how long "
+    "after its first packet the video starts";
+
+std::string seconds_text(Nanoseconds time) {
+  return concat(std::round(std::chrono::duration<double>(time).count() * 10) / 10, " s");
+}
+
+/// Plays a log into a handler, with times that count from the video's start.
+class LogPlayer {
+ public:
+  LogPlayer(const TelemetrySettings& log, mavlink::Vehicle::Choice choice,
+            const reading::Handler& on_reading)
+      : name_(log.file),
+        vehicle_(choice, [this, on_reading, offset = from_seconds(log.offset_seconds)](
+                             Nanoseconds time, const reading::Reading& reading) {
+          reached_ = time - offset;
+          on_reading(reached_, reading);
+        }) {
+    std::error_code unknown;
+    if (std::filesystem::is_other(name_, unknown)) {
+      fail(ErrorCode::kInvalidArgument, name_, " must be a plain file, as a log is read twice");
+    }
+    file_.open(name_, std::ios::binary);
+    if (!file_) give_up();
+  }
+
+  void play_until(Nanoseconds time) try {
+    while (reached_ < time) {
+      const auto entry = reader_.next();
+      if (file_.bad()) give_up();
+      if (!entry) return;
+      vehicle_.handle(entry->packet, entry->time);
+    }
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::kIo, "there is not enough memory to read ", name_,
+         ". Close other programs, or raise this one's limit");
+  }
+
+  const mavlink::LogSummary& summary() const { return reader_.summary(); }
+  const mavlink::Vehicle& vehicle() const { return vehicle_; }
+
+ private:
+  [[noreturn]] void give_up() const {
+    const int cause = errno;
+    fail(cause == ENOENT ? ErrorCode::kNotFound : ErrorCode::kIo, "cannot read telemetry log '",
+         name_, "': ", std::strerror(cause), cause == ENOENT ? "; check the path" : "");
+  }
+
+  std::string name_;
+  std::ifstream file_;
+  mavlink::LogReader reader_{file_};
+  mavlink::Vehicle vehicle_;
+  Nanoseconds reached_ = Nanoseconds::min();
+};
+
+/// What one pass through the whole of a log shows. Its times count from the video's start.
+struct FlightLog {
+  mavlink::Vehicle::Choice choice;
+  bool is_crowded = false, has_clock = false;
+  reading::UtcTime start;
+  std::optional<Nanoseconds> first_position;
+  Nanoseconds last_position{0};
+};
+
+FlightLog survey_log(const Settings& settings) {
+  const std::string& file = settings.telemetry.file;
+  FlightLog log;
+  const auto note = [&](Nanoseconds time, const reading::Reading& reading) {
+    log.has_clock |= std::holds_alternative<reading::Clock>(reading);
+    if (!std::holds_alternative<reading::Position>(reading)) return;
+    log.last_position = time;
+    if (!log.first_position) log.first_position = time;
+  };
+  LogPlayer player(settings.telemetry,
+                   {static_cast<uint8_t>(settings.mavlink.system_id),
+                    static_cast<uint8_t>(settings.view.gimbal_id)},
+                   note);
+  player.play_until(Nanoseconds::max());
+  const mavlink::LogSummary& summary = player.summary();
+  const mavlink::Vehicle& vehicle = player.vehicle();
+  if (!summary.start) {
+    fail(ErrorCode::kInvalidArgument, file,
+         " holds no MAVLink packets. It must be a .tlog, as a "
+         "ground station saves it; a .bin, .ulg, .bbl or .srt log cannot be read");
+  }
+  if (summary.is_cut_short) {
+    warn(file, " is truncated: it ends inside a packet, after ", seconds_text(summary.length),
+         ". What comes before is used. If the flight was longer, copy the log again");
+  }
+  if (summary.damaged_bytes > 0) {
+    warn(file, " is damaged: ", summary.damaged_bytes,
+         " bytes were skipped, and the rest is used. Copy the log again if you can");
+  }
+  if (vehicle.is_crowded()) warn("in ", file, ' ', vehicle.aircraft_advice());
+  if (settings.view.gimbal && !vehicle.gimbal_advice().empty()) warn(vehicle.gimbal_advice());
+  if (!log.first_position) {
+    fail(ErrorCode::kInvalidArgument, file,
+         " holds no position of the aircraft. It needs "
+         "GLOBAL_POSITION_INT and ATTITUDE, from a flight with a GPS fix");
+  }
+  if (log.last_position < Nanoseconds(0)) {
+    fail(ErrorCode::kInvalidArgument, file, " does not overlap the video: it ends ",
+         seconds_text(-log.last_position), " before the first frame. ", kAboutOffset);
+  }
+  log.choice = vehicle.followed();
+  log.is_crowded = vehicle.is_crowded();
+  log.start = *summary.start;
+  return log;
+}
+
+class LogReplay final : public Output {
+ public:
+  LogReplay(const Settings& settings, Telemetry& telemetry)
+      : settings_(settings.telemetry), telemetry_(telemetry), log_(survey_log(settings)) {
+    telemetry.replay([this](History& history) {
+      history = {};
+      history.add({}, reading::Crowd{log_.is_crowded});
+      // The ground station's clock stands in for an aircraft that sends none.
+      if (!log_.has_clock && reading::is_real(log_.start)) {
+        history.add(-from_seconds(settings_.offset_seconds), reading::Clock{log_.start});
+      }
+    });
+    read_on();
+    warn_of_missing_view(settings);
+    if (first_ > kSlack) {
+      warn(file_, " does not overlap the first ", seconds_text(first_),
+           " of the video, as it has no position until then. ", kAboutOffset);
+    }
+    ticker_ = watch_interval(std::chrono::seconds(1), [this] { check_for_end(); });
+    reader_ = watch_interval(std::chrono::milliseconds(250), [this] { read_on(); });
+  }
+
+  bool has_room() const override { return telemetry_.last_frame() + kSlack < held_until_.load(); }
+
+  void announce() const override {
+    say("Telemetry: ", file_, ", with positions from ", seconds_text(first_), " to ",
+        seconds_text(last_), " of the video");
+  }
+
+  void finish() override {
+    check_for_end();
+    const Nanoseconds seen = telemetry_.furthest_frame();
+    if (seen > Nanoseconds(0) && seen < first_) {
+      warn(file_, " does not overlap the video, which ended ", seconds_text(first_ - seen),
+           " before its first position. ", kAboutOffset);
+    }
+  }
+
+ private:
+  void keep(Nanoseconds time, const reading::Reading& reading) {
+    telemetry_.replay([&](History& history) {
+      history.add(time, reading);
+      if (time < -kBehind) history.forget(Nanoseconds::min(), -kBehind);
+    });
+  }
+
+  void read_on() {
+    const Nanoseconds now = telemetry_.last_frame();
+    // After a loop, the last frames of the round before may still be asked about for a moment.
+    if (!player_ || (now > kBehind && now < forgotten_until_)) {
+      telemetry_.replay([](History& history) { history.forget(kOpening, Nanoseconds::max()); });
+      player_.emplace(settings_, log_.choice, std::bind_front(&LogReplay::keep, this));
+      forgotten_until_ = {};
+    }
+    player_->play_until(now + kAhead);
+    held_until_ = now + kAhead;
+    if (now - kBehind < kOpening) return;
+    forgotten_until_ = now - kBehind;
+    telemetry_.replay([this](History& history) { history.forget(kOpening, forgotten_until_); });
+  }
+
+  void check_for_end() {
+    if (!ticker_ || telemetry_.furthest_frame() < last_ + kSlack) return;
+    warn(file_, " ends ", seconds_text(last_),
+         " into the video, so later frames have no position. ", kAboutOffset);
+    ticker_.reset();
+  }
+
+  const TelemetrySettings settings_;
+  const std::string& file_ = settings_.file;
+  Telemetry& telemetry_;
+  const FlightLog log_;
+  const Nanoseconds first_ = *log_.first_position, last_ = log_.last_position;
+  std::optional<LogPlayer> player_;
+  Nanoseconds forgotten_until_{0};
+  std::atomic<Nanoseconds> held_until_;
+  Watch ticker_, reader_;
+};
+
+}  // namespace
+
+std::optional<OutputPlan> plan_log_replay(const Settings& settings) {
+  if (settings.telemetry.file.empty()) return std::nullopt;
+  return OutputPlan{.name = "replaying " + settings.telemetry.file,
+                    .alarm = "NO LOG",
+                    .summary = "Takes telemetry from " + settings.telemetry.file,
+                    .check = [settings] { survey_log(settings); },
+                    .open =
+                        [settings](OutputHost& host) {
+                          return std::make_unique<LogReplay>(settings, host.telemetry());
+                        }};
+}
+
+}  // namespace tpu::feed

@@ -1,0 +1,210 @@
+// MAVLink over UDP or a serial port: telemetry in, alerts out, and the camera protocol.
+#include <deque>
+#include <utility>
+
+#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/flight/links/advertised_uri.h"
+#include "app/drone-feed/flight/links/flight_link.h"
+#include "app/drone-feed/flight/links/serial_port.h"
+#include "app/drone-feed/flight/mavlink/camera.h"
+#include "app/drone-feed/flight/mavlink/vehicle.h"
+
+namespace tpu::feed {
+namespace {
+
+constexpr size_t kMostPeers = 4;
+constexpr std::chrono::milliseconds kLinkTick(250);
+constexpr std::chrono::seconds kAlertSpacing(1);
+
+std::string link_summary(const MavlinkSettings& link) {
+  if (link.connect) return "MAVLink sends to " + link.connect->text();
+  if (link.listen) return "MAVLink listens on " + link.listen->text();
+  return concat("MAVLink uses ", link.serial, " at ", link.baud, " baud");
+}
+
+/// A log or MSP takes its place.
+bool is_telemetry_source(const Settings& settings) {
+  return settings.telemetry.file.empty() && settings.msp.serial.empty();
+}
+
+bool asks_for_telemetry(const Settings& settings) {
+  return is_telemetry_source(settings) && settings.wants_telemetry();
+}
+
+class MavlinkLink final : public FlightLink {
+ public:
+  MavlinkLink(const Settings& settings, OutputHost& host);
+
+ private:
+  static Advice advice_for(const MavlinkSettings& link);
+  void use_socket(const Endpoint& local);
+  void read_socket();
+  void receive(std::span<const uint8_t> bytes);
+  void send(std::span<const uint8_t> bytes);
+  void tick();
+  void warn_of_neighbours();
+  mavlink::CameraState camera_state(const Status& status) const;
+
+  Settings settings_;
+  std::deque<Endpoint> peers_;  // the last heard is at the back
+  Owned<GSocket> socket_;
+  std::optional<SerialPort> serial_;
+  mavlink::Component component_;
+  mavlink::Camera camera_;
+  mavlink::Vehicle vehicle_;
+  Nanoseconds last_alone_ = uptime();
+  bool told_of_camera_ = false;
+  std::string gimbal_advice_;
+  Watch input_, heartbeat_, ticker_;
+};
+
+MavlinkLink::MavlinkLink(const Settings& settings, OutputHost& host)
+    : FlightLink(advice_for(settings.mavlink), asks_for_telemetry(settings)),
+      settings_(settings),
+      component_(settings.mavlink.system_id, std::bind_front(&MavlinkLink::send, this)),
+      camera_(component_, {.describe = [this, &host] { return camera_state(host.status()); },
+                           .record = [&host](bool wanted) { host.set_recording(wanted); },
+                           .mark = [&host] { return host.mark(); }}),
+      vehicle_({static_cast<uint8_t>(settings.mavlink.system_id),
+                static_cast<uint8_t>(settings.view.gimbal_id)},
+               [this, &host](Nanoseconds time, const reading::Reading& reading) {
+                 if (is_telemetry_source(settings_)) host.telemetry().add(time, reading);
+               }),
+      heartbeat_(watch_interval(std::chrono::seconds(1),
+                                [this] { component_.send(component_.own_heartbeat()); })),
+      ticker_(watch_interval(kLinkTick, [this] { tick(); })) {
+  const MavlinkSettings& link = settings.mavlink;
+  if (link.connect) {
+    peers_ = {link.connect->resolved()};
+    use_socket(peers_[0].sender());
+    g_socket_set_broadcast(socket_.get(), TRUE);
+  } else if (link.listen) {
+    use_socket(*link.listen);
+  } else {
+    serial_.emplace(link.serial, link.baud, "MAVLink",
+                    std::bind_front(&MavlinkLink::receive, this));
+  }
+  component_.send(component_.own_heartbeat());
+}
+
+FlightLink::Advice MavlinkLink::advice_for(const MavlinkSettings& link) {
+  const std::string system =
+      link.system_id ? concat(", and that its system is mavlink.system_id, ", link.system_id) : "";
+  if (!link.serial.empty()) {
+    Advice advice = serial_advice(link.serial, link.baud, "MAVLink 2");
+    advice.no_sense += system;
+    return advice;
+  }
+  const std::string text = concat(link_summary(link),
+                                  " and hears no flight controller. Check that "
+                                  "a router passes its messages on",
+                                  system);
+  return {text, text};
+}
+
+void MavlinkLink::use_socket(const Endpoint& local) {
+  socket_ = bind_socket(local, G_SOCKET_TYPE_DATAGRAM, "MAVLink");
+  input_ = watch_readable(g_socket_get_fd(socket_.get()), [this] { read_socket(); });
+}
+
+void MavlinkLink::read_socket() {
+  std::array<uint8_t, 8192> bytes;
+  Owned<GSocketAddress> from;
+  const gssize count =
+      g_socket_receive_from(socket_.get(), Out(from), reinterpret_cast<char*>(bytes.data()),
+                            bytes.size(), nullptr, nullptr);
+  if (count <= 0) return;
+  if (settings_.mavlink.listen) {
+    const Endpoint peer = Endpoint::of(from.get());
+    std::erase(peers_, peer);
+    peers_.push_back(peer);
+    if (peers_.size() > kMostPeers) peers_.pop_front();
+  }
+  receive(std::span(bytes).first(count));
+}
+
+void MavlinkLink::receive(std::span<const uint8_t> bytes) {
+  const Nanoseconds arrival = uptime();
+  bool understood = false;
+  component_.receive(bytes, [&](const mavlink::Packet& packet) {
+    understood |= vehicle_.handle(packet, arrival) || !asks_for_telemetry(settings_);
+    camera_.handle(packet);
+  });
+  heard(understood);
+}
+
+void MavlinkLink::tick() {
+  if (const auto alert = next_alert(kAlertSpacing)) component_.send(mavlink::status_text(*alert));
+  warn_of_neighbours();
+  // A ground station may come and go, but a wire should not be silent.
+  if (serial_ || asks_for_telemetry(settings_)) check_for_silence();
+  if (!asks_for_telemetry(settings_)) return;
+  for (const mavlink::Packet& request : vehicle_.requests(
+           {.gimbal = settings_.view.gimbal, .channels = settings_.switches.any()}, uptime())) {
+    component_.send(request);
+  }
+}
+
+void MavlinkLink::warn_of_neighbours() {
+  if (component_.shares_ground_stations_id()) {
+    warn("MAVLink system ", int{component_.address().system},
+         " is a ground station's, so the camera sends no heartbeat, which could hold off the "
+         "aircraft's failsafe. Set system_id under [mavlink] to the aircraft's, and give the "
+         "ground station another");
+  }
+  if (component_.has_other_camera() && !std::exchange(told_of_camera_, true)) {
+    say("The aircraft has another MAVLink camera, so this one is now component ",
+        int{component_.address().component});
+  }
+  if (!asks_for_telemetry(settings_)) return;
+  // An antenna tracker passes for an aircraft until its heartbeat comes.
+  if (!vehicle_.is_crowded()) last_alone_ = uptime();
+  if (uptime() - last_alone_ > std::chrono::seconds(2))
+    warn("on the MAVLink link ", vehicle_.aircraft_advice());
+  const std::string advice = settings_.view.gimbal ? vehicle_.gimbal_advice() : "";
+  if (std::exchange(gimbal_advice_, advice) != advice && !advice.empty()) warn(advice);
+}
+
+// What does not go out is lost, as on any radio link, and is asked for again.
+void MavlinkLink::send(std::span<const uint8_t> bytes) {
+  if (serial_) serial_->send(bytes);
+  for (const Endpoint& peer : peers_) {
+    g_socket_send_to(socket_.get(), peer.address().get(),
+                     reinterpret_cast<const char*>(bytes.data()), bytes.size(), nullptr, nullptr);
+  }
+}
+
+mavlink::CameraState MavlinkLink::camera_state(const Status& status) const {
+  const auto asker = peers_.empty() ? std::nullopt : std::optional(peers_.back());
+  const auto& video = status.video;
+  mavlink::CameraState state{
+      .uptime_ms = static_cast<uint32_t>(uptime() / std::chrono::milliseconds(1)),
+      .uri = advertised_uri(settings_, status.rtsp, asker),
+      .width = static_cast<uint16_t>(video ? video->width & ~1 : settings_.camera.width),
+      .height = static_cast<uint16_t>(video ? video->height & ~1 : settings_.camera.height),
+      .frame_rate = video ? 1.0F * video->fps_n / video->fps_d : settings_.camera.fps,
+      .bits_per_second = 1000U * status.bitrate_kbps,
+      .can_record = !settings_.record.folder.empty(),
+      .recording = status.recording,
+      .can_mark = status.keeps_marks,
+      .position = status.aircraft.position.value_or(reading::Position{})};
+  if (state.uri.empty() && video) {
+    warn(
+        "MAVLink has no stream to advertise: a ground station cannot open one that is on "
+        "loopback or needs a password. Add a UDP output, or set mavlink.uri");
+  }
+  return state;
+}
+
+}  // namespace
+
+std::optional<OutputPlan> plan_mavlink(const Settings& settings) {
+  if (!settings.mavlink.links()) return std::nullopt;
+  return OutputPlan{.name = "the MAVLink link",
+                    .summary = link_summary(settings.mavlink),
+                    .open = [settings](OutputHost& host) {
+                      return std::make_unique<MavlinkLink>(settings, host);
+                    }};
+}
+
+}  // namespace tpu::feed

@@ -1,0 +1,199 @@
+#include "app/drone-feed/flight/mavlink/readings.h"
+
+#include <cmath>
+
+namespace tpu::mavlink {
+namespace {
+
+using std::chrono::microseconds;
+using std::chrono::milliseconds;
+using vision::kDegree;
+
+constexpr uint16_t kNotKnown = UINT16_MAX;
+constexpr uint8_t kNoFix = 1, kFix3d = 3;
+constexpr uint16_t kStowed = 1 | 2, kYawLocked = 16, kYawFromVehicle = 32, kYawFromNorth = 64;
+
+template <class Integer = int32_t>
+Integer whole(double value) {
+  return static_cast<Integer>(std::llround(value));
+}
+
+bool is_finite(const vision::Angles& angles) {
+  return std::isfinite(angles.roll + angles.pitch + angles.yaw);
+}
+
+vision::Angles angles_of(Quaternion q) {
+  if (!(std::abs(q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z - 1) < 0.1F)) return {NAN};
+  return vision::Rotation{q.w, q.x, q.y, q.z}.angles();
+}
+
+Report timed(const reading::Reading& reading, uint32_t boot_ms) {
+  return {reading, boot_ms ? std::optional(milliseconds(boot_ms)) : std::nullopt};
+}
+
+std::optional<Report> position_report(const GlobalPositionInt& message) {
+  const vision::Place place{message.at.lat / 1e7, message.at.lon / 1e7};
+  if (!reading::is_real(place)) return std::nullopt;
+  return timed(
+      reading::Position{.place = place,
+                        .height = message.at.relative_alt / 1e3,
+                        .altitude = message.at.alt / 1e3,
+                        .velocity = {message.vx / 1e2, message.vy / 1e2, message.vz / 1e2}},
+      message.time_boot_ms);
+}
+
+std::optional<Report> attitude_report(const vision::Angles& angles, uint32_t boot_ms) {
+  if (!is_finite(angles)) return std::nullopt;
+  return timed(reading::Attitude{angles}, boot_ms);
+}
+
+// Its time may be by the gimbal's own clock.
+std::optional<Report> gimbal_report(const reading::Gimbal& gimbal, uint8_t device) {
+  if (!is_finite(gimbal.angles)) return std::nullopt;
+  return Report{.reading = gimbal, .device = device};
+}
+
+template <class Message>
+Report gps_report(const Message& message) {
+  reading::Gps gps{
+      .has_fix = message.fix_type >= kFix3d,
+      .satellites = message.satellites_visible == UINT8_MAX ? 0 : message.satellites_visible};
+  if (message.eph != 0 && message.eph != kNotKnown) gps.dilution = message.eph / 1e2;
+  if (message.h_acc != 0 && message.h_acc != UINT32_MAX) gps.accuracy = message.h_acc / 1e3;
+  return {gps};
+}
+
+// Its time is that of the radio's last packet.
+Report channels_report(const RcChannels& message) {
+  reading::Channels channels{message.chan_raw};
+  for (size_t i = 0; i < channels.pulses.size(); ++i) {
+    if (i >= message.chancount || channels.pulses[i] == kNotKnown) channels.pulses[i] = 0;
+  }
+  return {channels};
+}
+
+/// A gimbal or camera is known by its component, unless the autopilot speaks for it.
+std::optional<Report> payload_report(const Packet& packet) {
+  const auto device = [&](uint8_t id) { return id ? id : packet.sender.component; };
+  if (const auto mount = packet.as<MountStatus>()) {
+    return gimbal_report({{mount->roll / 1e2, mount->pitch / 1e2, mount->yaw / 1e2}}, device(0));
+  }
+  if (const auto mount = packet.as<MountOrientation>()) {
+    const bool from_north = std::isnan(mount->yaw);
+    return gimbal_report(
+        {{mount->roll, mount->pitch, from_north ? mount->yaw_absolute : mount->yaw}, from_north},
+        device(0));
+  }
+  if (const auto status = packet.as<GimbalDeviceAttitudeStatus>()) {
+    // An older gimbal names no frame, and counts from north while its yaw is locked.
+    const uint16_t flags = status->flags;
+    return gimbal_report(
+        {.angles = angles_of(status->q),
+         .yaw_from_north = !(flags & kYawFromVehicle) && (flags & (kYawFromNorth | kYawLocked)),
+         .is_stowed = (flags & kStowed) != 0},
+        device(status->gimbal_device_id));
+  }
+  if (const auto view = packet.as<CameraFovStatus>(); view && view->hfov > 0 && view->hfov < 180) {
+    return Report{.reading = reading::Zoom{view->hfov}, .device = device(view->camera_device_id)};
+  }
+  return std::nullopt;
+}
+
+struct ReportWriter {
+  static constexpr Address kSender{1, 1};
+  static constexpr uint8_t kQuadrotor = 2, kArmed = 128, kStandby = 3, kActive = 4;
+
+  uint32_t boot_ms;
+
+  Packet operator()(const reading::Position& position) const {
+    const auto [north, east, down] = position.velocity;
+    return pack(
+        GlobalPositionInt{boot_ms, coordinates_of(position), whole<int16_t>(north * 1e2),
+                          whole<int16_t>(east * 1e2), whole<int16_t>(down * 1e2), kNotKnown},
+        kSender);
+  }
+  Packet operator()(const reading::Attitude& attitude) const {
+    const auto [roll, pitch, yaw] = attitude.angles;
+    return pack(
+        Attitude{boot_ms, float(roll * kDegree), float(pitch * kDegree), float(yaw * kDegree)},
+        kSender);
+  }
+  Packet operator()(const reading::Gimbal& gimbal) const {
+    const auto [w, x, y, z] = vision::Rotation::of(gimbal.angles);
+    return pack(GimbalDeviceAttitudeStatus{.time_boot_ms = boot_ms,
+                                           .q = {float(w), float(x), float(y), float(z)},
+                                           .flags = gimbal.yaw_from_north ? kYawFromNorth
+                                                                          : kYawFromVehicle},
+                kSender);
+  }
+  Packet operator()(const reading::Zoom& zoom) const {
+    return pack(CameraFovStatus{.time_boot_ms = boot_ms, .hfov = float(zoom.hfov_degrees)},
+                kSender);
+  }
+  Packet operator()(const reading::Gps& gps) const {
+    return pack(GpsRawInt{.time_usec = uint64_t{boot_ms} * 1000,
+                          .eph = gps.dilution ? whole<uint16_t>(*gps.dilution * 1e2) : kNotKnown,
+                          .fix_type = gps.has_fix ? kFix3d : kNoFix,
+                          .satellites_visible = static_cast<uint8_t>(gps.satellites),
+                          .h_acc = whole<uint32_t>(gps.accuracy.value_or(0) * 1e3)},
+                kSender);
+  }
+  Packet operator()(const reading::Clock& clock) const {
+    return pack(SystemTime{clock.utc.time_since_epoch().count(), boot_ms}, kSender);
+  }
+  Packet operator()(const reading::Channels& channels) const {
+    return pack(RcChannels{boot_ms, channels.pulses, uint8_t(channels.pulses.size()), UINT8_MAX},
+                kSender);
+  }
+  Packet operator()(const reading::Battery& battery) const {
+    return pack(SysStatus{.voltage_battery = whole<uint16_t>(battery.volts * 1e3)}, kSender);
+  }
+  Packet operator()(const reading::Landed& landed) const {
+    return pack(Heartbeat{.type = kQuadrotor,
+                          .base_mode = landed.is_landed ? uint8_t{0} : kArmed,
+                          .system_status = landed.is_landed ? kStandby : kActive},
+                kSender);
+  }
+  Packet operator()(const reading::Crowd& crowd) const {
+    Packet beat = (*this)(reading::Landed{});
+    beat.sender.system += crowd.is_crowded;
+    return beat;
+  }
+};
+
+}  // namespace
+
+std::optional<Report> read_report(const Packet& packet) {
+  if (const auto position = packet.as<GlobalPositionInt>()) return position_report(*position);
+  if (const auto turn = packet.as<Attitude>()) {
+    return attitude_report({turn->roll / kDegree, turn->pitch / kDegree, turn->yaw / kDegree},
+                           turn->time_boot_ms);
+  }
+  if (const auto turn = packet.as<AttitudeQuaternion>()) {
+    return attitude_report(angles_of(turn->q), turn->time_boot_ms);
+  }
+  if (const auto gps = packet.as<GpsRawInt>()) return gps_report(*gps);
+  if (const auto gps = packet.as<Gps2Raw>()) return gps_report(*gps);
+  if (const auto channels = packet.as<RcChannels>()) return channels_report(*channels);
+  if (const auto time = packet.as<SystemTime>()) {
+    const reading::UtcTime utc(microseconds(int64_t{time->time_unix_usec}));
+    if (reading::is_real(utc)) return timed(reading::Clock{utc}, time->time_boot_ms);
+  }
+  if (const auto status = packet.as<SysStatus>()) {
+    const uint16_t millivolts = status->voltage_battery;
+    if (millivolts != 0 && millivolts != kNotKnown)
+      return Report{reading::Battery{millivolts / 1e3}};
+  }
+  return payload_report(packet);
+}
+
+Coordinates coordinates_of(const reading::Position& position) {
+  return {whole(position.place.latitude * 1e7), whole(position.place.longitude * 1e7),
+          whole(position.altitude * 1e3), whole(position.height * 1e3)};
+}
+
+Packet write_report(const reading::Reading& reading, milliseconds boot_time) {
+  return std::visit(ReportWriter{static_cast<uint32_t>(boot_time.count())}, reading);
+}
+
+}  // namespace tpu::mavlink

@@ -1,0 +1,24 @@
+// The autopilot's messages that hold readings.
+#pragma once
+
+#include "app/drone-feed/flight/mavlink/packet.h"
+#include "app/drone-feed/flight/telemetry/readings.h"
+
+namespace tpu::mavlink {
+
+struct Report {
+  reading::Reading reading;
+  /// When it was measured, since the sender started, if the message says.
+  std::optional<std::chrono::milliseconds> boot_time;
+  uint8_t device = 0;  // which gimbal or camera
+};
+
+/// Nothing for another message, or for one whose values are unknown or impossible.
+std::optional<Report> read_report(const Packet& packet);
+
+Coordinates coordinates_of(const reading::Position& position);
+
+/// The message that an autopilot of system 1 would send, for the demo's flight and for tests.
+Packet write_report(const reading::Reading& reading, std::chrono::milliseconds boot_time);
+
+}  // namespace tpu::mavlink

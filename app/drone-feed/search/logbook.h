@@ -1,0 +1,96 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "app/drone-feed/search/sighting.h"
+
+namespace tpu::feed {
+
+/// The present run, in memory. It stands between what finds sightings and whatever keeps or shows
+/// them, so that neither waits for the other. Any thread may call it.
+class Logbook {
+ public:
+  static constexpr int kMostSightings = 50'000;
+
+  /// How far a reader has come.
+  struct Cursor {
+    uint64_t revision = 0;
+    size_t path_points = 0;
+  };
+
+  /// Entries may come from the first of these until the second.
+  void open();
+  void close();
+  void await_close() const;
+  /// At the first frame. A run that never has one leaves no folder.
+  void begin(UtcTime now, const std::string& source);
+  bool has_begun() const;
+  void step_clock(UtcTime::duration step);
+
+  /// Of its folder, or 0 until it has one. It stays while the disk fails.
+  int run_number() const { return run_number_; }
+  void set_run_number(int number) { run_number_ = number; }
+
+  /// 0, with a warning, once the run has too many.
+  int new_id();
+  /// Adds or replaces a sighting, which keeps its verdict. The photo may be null.
+  void put(Sighting sighting, PhotoPtr photo);
+  /// False, and it stays, if it has a verdict.
+  bool withdraw(int id);
+  /// False if there is no such sighting.
+  bool judge(int id, Verdict verdict);
+  void add(PathPoint point);
+
+  std::optional<Sighting> find(int id) const;
+  std::set<int> dismissed() const;
+  /// What has changed since the cursor, which it moves on. A new cursor gives the whole run. `most`
+  /// limits the sightings and the points of the path, each, and leaves the rest for later.
+  RunRecord read(Cursor& cursor, size_t most = SIZE_MAX) const;
+  /// The last photos stay here too, to be shown whatever the disk does. Null for an older one.
+  PhotoPtr recent_photo(int id) const;
+
+  /// Photos wait here to be saved, and are dropped if too many do. The id is 0 if none waits.
+  std::pair<int, PhotoPtr> waiting_photo() const;
+  void photo_is_done(int id, const PhotoPtr& photo);
+  bool has_room_for_photos() const;
+
+  /// These changes, which were read up to that cursor, are now on the disk.
+  void note_saved(const RunRecord& changes, const Cursor& cursor);
+  /// Whether the disk has the sighting with its verdict, or the mark with its picture.
+  bool is_saved(int id) const;
+  /// The ids of those that it has lacked for at least that long.
+  std::vector<int> unsaved(std::chrono::seconds patience = {}) const;
+
+ private:
+  struct Unsaved {
+    uint64_t revision;
+    std::chrono::steady_clock::time_point since;
+  };
+
+  void note_change(int id);
+  void note_unsaved(int id);
+  void remove_photo(int id);
+
+  std::atomic<int> run_number_ = 0;
+  mutable std::mutex mutex_;  // covers the rest
+  mutable std::condition_variable closed_;
+  bool has_begun_ = false, is_open_ = false;
+  RunRecord run_;
+  int last_id_ = 0;
+  uint64_t revision_ = 0;
+  std::map<uint64_t, int> changed_;    // each sighting, by the revision that changed it last
+  std::map<int, uint64_t> revisions_;  // the reverse
+  std::map<int, Unsaved> unsaved_;
+  std::set<int> dismissed_;
+  std::map<int, PhotoPtr> photos_;
+  size_t photo_bytes_ = 0;
+  std::deque<std::pair<int, PhotoPtr>> recent_photos_;  // oldest first
+};
+
+}  // namespace tpu::feed

@@ -1,0 +1,43 @@
+// Which frames are worth a copy, and the pictures that are made from one.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "app/drone-feed/base/pipeline.h"
+#include "app/drone-feed/search/sighting.h"
+
+namespace tpu::feed {
+
+/// Runs on the frame's path, and reads no pixel. One copy serves all of a frame's objects, so the
+/// cost does not grow with their number.
+class PhotoChooser {
+ public:
+  /// Those that have no photo yet, or look much better than on their last. Often there is none.
+  std::vector<const vision::Object*> choose(const std::vector<const vision::Object*>& objects,
+                                            Nanoseconds time);
+  /// The track then counts as having no photo.
+  void forget(int track) { subjects_.erase(track); }
+
+ private:
+  struct Subject {
+    double quality = 0;  // of its last photo
+    Nanoseconds seen;
+  };
+
+  std::unordered_map<int, Subject> subjects_;  // by track
+  std::optional<Nanoseconds> last_copy_;
+};
+
+/// Larger for a view that is nearer, surer and whole.
+double photo_quality(const vision::Object& object);
+
+// These two throw Error.
+
+/// The whole frame, small, as JPEG.
+std::shared_ptr<const std::string> small_picture(const Frame& frame);
+/// Its crop is the box and a margin around it, at the frame's own resolution.
+PhotoPtr take_photo(const Frame& frame, const vision::Box& box, double quality,
+                    std::shared_ptr<const std::string> surroundings);
+
+}  // namespace tpu::feed

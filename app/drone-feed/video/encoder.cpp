@@ -1,0 +1,194 @@
+#include "app/drone-feed/video/encoder.h"
+
+#include <algorithm>
+
+#include "app/drone-feed/base/log.h"
+
+namespace tpu::feed {
+namespace {
+
+constexpr std::chrono::milliseconds kCheckInterval(250);
+constexpr Nanoseconds kLongestPause = std::chrono::minutes(5);
+
+Recipe after(Recipe recipe) { return static_cast<Recipe>(static_cast<int>(recipe) + 1); }
+
+}  // namespace
+
+Encoder::Encoder(const Settings& settings, FrameHandler on_frame, EncoderLimits limits,
+                 DmaPool::Allocate allocate)
+    : settings_(settings),
+      on_frame_(std::move(on_frame)),
+      limits_(limits),
+      allocate_(std::move(allocate)),
+      best_(best_recipe(settings.encoder, Machine::probe().has_element("v4l2h264enc"))),
+      allowed_(best_),
+      recipe_(best_),
+      pause_(limits.first_pause),
+      next_trial_(best_) {
+  if (settings.encoder.kind == "v4l2" && best_ == Recipe::kSoftware) {
+    warn("this machine has no v4l2h264enc, so x264 encodes on the CPU");
+  }
+  if (best_ != Recipe::kSoftware) ticker_ = watch_interval(kCheckInterval, [this] { tick(); });
+}
+
+void Encoder::push(Frame frame) {
+  const std::lock_guard lock(mutex_);
+  if (discarding_) return;
+  if (std::exchange(sample_wanted_, false)) sample_ = frame.share();
+  if (encoding_ && waiting_.empty()) {
+    if (keyframe_wanted_.exchange(false)) {
+      gst_element_send_event(
+          encoding_->pipeline().find(encoder_factory(encoding_->recipe())),
+          gst_video_event_new_upstream_force_key_unit(GST_CLOCK_TIME_NONE, TRUE, 0));
+    }
+    if (encoding_->push(frame)) return;
+  }
+  if (waiting_.empty()) loop_.post([this] { encode_waiting(); });
+  if (std::ssize(waiting_) >= settings_.source.queue_frames) waiting_.pop_front();
+  waiting_.push_back(std::move(frame));
+}
+
+// A camera's frames are likely to follow a "no signal" picture, so that is imported too.
+Recipe Encoder::best_for(const Frame& frame) const {
+  if (best_ != Recipe::kHardwareImport) return best_;
+  const GstVideoInfo video = frame.info();
+  const bool like_ribbon = settings_.source.kind() == SourceKind::kCamera &&
+                           GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_NV12;
+  if (!has_importable_rows(video)) return Recipe::kHardwareCopy;
+  const bool importable =
+      is_plain_dma_buffer(frame, video) || (like_ribbon && DmaPool(video, allocate_).copy(frame));
+  return importable ? best_ : Recipe::kHardwareCopy;
+}
+
+void Encoder::encode_waiting() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    while (encoding_ && !waiting_.empty() && encoding_->push(waiting_.front())) {
+      waiting_.pop_front();
+    }
+    if (waiting_.empty()) return;
+    const Frame sample = waiting_.front().share();
+    lock.unlock();
+    if (const auto outdated = withdraw()) outdated->pipeline().drain();
+    start(sample);
+  }
+}
+
+void Encoder::start(const Frame& sample) {
+  trial_.reset();
+  const Recipe recipe = std::max(allowed_, best_for(sample));
+  try {
+    auto started = std::make_unique<Encoding>(
+        settings_, recipe, sample, allocate_,
+        Pipeline::Handlers{.on_frame = on_frame_,
+                           .on_error = [this](const std::string& text) { on_failure(text); }});
+    const std::lock_guard lock(mutex_);
+    recipe_ = recipe;
+    encoding_ = std::move(started);
+  } catch (const Error& error) {
+    give_up(recipe, error.what());
+  }
+}
+
+std::unique_ptr<Encoding> Encoder::withdraw() {
+  const std::lock_guard lock(mutex_);
+  return std::move(encoding_);
+}
+
+void Encoder::on_failure(const std::string& reason) {
+  std::unique_ptr<Encoding> failed = withdraw();
+  if (failed->has_worked()) {
+    warn("the encoder failed, and starts again: ", reason);
+  } else {
+    give_up(failed->recipe(), reason);
+  }
+  // Hardware that hangs is slow to stop, and already holds as many buffers as a camera can spare.
+  const auto discard = [this](bool wanted) {
+    const std::lock_guard lock(mutex_);
+    discarding_ = wanted;
+  };
+  discard(true);
+  failed.reset();
+  discard(false);
+  trial_due_ = uptime() + pause_;
+}
+
+void Encoder::give_up(Recipe recipe, const std::string& reason) {
+  if (recipe == Recipe::kSoftware) fail(ErrorCode::kUnsupported, "cannot encode: ", reason);
+  allowed_ = after(recipe);
+  trial_due_ = uptime() + pause_;
+  warn(to_string(recipe), " failed: ", reason, ". Trying ", to_string(allowed_));
+}
+
+Frame Encoder::take_sample(bool another) {
+  const std::lock_guard lock(mutex_);
+  sample_wanted_ = another && !sample_.buffer;
+  return std::move(sample_);
+}
+
+void Encoder::tick() {
+  const bool trial_is_due = recipe_ != best_ && !trial_ && uptime() >= trial_due_;
+  const Frame sample = take_sample(trial_is_due);
+  if (!encoding_) return;
+  const Nanoseconds limit = encoding_->has_worked() ? limits_.stall : limits_.start;
+  if (recipe_ != Recipe::kSoftware && encoding_->silence() > limit) {
+    return on_failure("it takes frames and gives nothing back");
+  }
+  if (trial_ && trial_->has_worked()) return adopt_trial();
+  if (trial_ && uptime() >= trial_due_) return end_trial();
+  if (trial_is_due && sample.buffer && encoding_->has_worked()) start_trial(sample);
+}
+
+void Encoder::start_trial(const Frame& sample) {
+  const Recipe recipe = std::max(next_trial_, best_for(sample));
+  if (recipe >= recipe_) {
+    next_trial_ = best_;
+    trial_due_ = uptime() + limits_.first_pause;
+    return;
+  }
+  next_trial_ = after(recipe);
+  trial_due_ = uptime() + limits_.start;
+  try {
+    trial_ = std::make_unique<Encoding>(
+        settings_, recipe, sample, allocate_,
+        Pipeline::Handlers{.on_frame = [](const Frame&) {},
+                           .on_error = [this](const std::string&) { end_trial(); }});
+    trial_->push(sample);
+    gst_app_src_end_of_stream(GST_APP_SRC(trial_->pipeline().find("appsrc")));
+  } catch (const Error&) {
+    end_trial();
+  }
+}
+
+void Encoder::end_trial() {
+  trial_.reset();
+  trial_due_ = uptime();
+  if (next_trial_ < recipe_) return;
+  next_trial_ = best_;
+  pause_ = std::min(2 * pause_, kLongestPause);
+  trial_due_ += pause_;
+}
+
+void Encoder::adopt_trial() {
+  allowed_ = trial_->recipe();
+  recipe_ = allowed_;
+  end_trial();
+  say("The encoder is back to ", to_string(allowed_));
+  withdraw()->pipeline().drain();
+}
+
+void Encoder::set_bitrate(int kbps) {
+  settings_.encoder.bitrate_kbps = kbps;
+  if (!encoding_) return;
+  const ElementPlan change = plan_bitrate(settings_.encoder, encoding_->recipe());
+  for (const auto& [name, value] : change.properties) {
+    set_property(encoding_->pipeline().find(change.factory), name, value);
+  }
+}
+
+void Encoder::finish() {
+  encode_waiting();
+  if (const auto last = withdraw()) last->pipeline().drain();
+}
+
+}  // namespace tpu::feed
