@@ -28,6 +28,21 @@ ALLOWED = {
     "app/drone-feed": (VISION + ["plugins/gst/meta", "models/store"] + APP,
                        ["gst", "glib", "gio", "libsoup", "CLI", "toml++", "nlohmann"]),
 }
+# For each folder of drone-feed, the others that it may include. Only the files at its top, and the
+# single pass, assemble them.
+BASE = ["base", "config"]
+ROOMS = {
+    "base": [],
+    "config": ["base"],
+    "flight": BASE,
+    "video": BASE,
+    "search": BASE + ["flight"],
+    "outputs": BASE + ["flight", "video"],
+    "web": BASE + ["flight", "video", "search", "outputs"],
+}
+# The page reaches runs and recordings through their owners, and knows nothing of their files.
+NOT_FOR_THE_PAGE = {"search/earlier_runs.h", "search/run_folder.h", "search/store.h",
+                    "outputs/capped_files.h", "outputs/segment_store.h"}
 LIBRARIES = {library for _, libraries in ALLOWED.values() for library in libraries}
 
 
@@ -41,6 +56,13 @@ def offences(folder, text):
             yield name
 
 
+def feed_offences(room, text):
+    for name in re.findall(r'^#include "app/drone-feed/([^"]+)', text, re.MULTILINE):
+        is_hidden = room == "web" and name in NOT_FOR_THE_PAGE
+        if is_hidden or name.split("/")[0] not in [room, *ROOMS[room]]:
+            yield name
+
+
 class Layers(unittest.TestCase):
     def test_no_include_goes_against_an_arrow(self):
         sources = [path for top in ("app", "driver", "models", "plugins")
@@ -49,6 +71,20 @@ class Layers(unittest.TestCase):
         found = [f"{path.relative_to(ROOT)}: {name}" for path in sources
                  for name in offences("/".join(path.relative_to(ROOT).parts[:2]), path.read_text())]
         self.assertEqual(found, [])
+
+    def test_the_folders_of_drone_feed_keep_their_order(self):
+        feed = ROOT / "app/drone-feed"
+        self.assertEqual({path.name for path in feed.iterdir() if path.is_dir()}, {*ROOMS, "once"})
+        found = [f"{path.relative_to(feed)}: {name}" for room in ROOMS
+                 for path in (feed / room).rglob("*") if path.suffix in (".h", ".cpp")
+                 for name in feed_offences(room, path.read_text())]
+        self.assertEqual(found, [])
+
+    def test_an_arrow_back_up_would_be_seen(self):
+        names = ["base/loop.h", "search/store.h", "video/plans.h", "program.h"]
+        text = "".join(f'#include "app/drone-feed/{name}"\n' for name in names)
+        self.assertEqual(list(feed_offences("flight", text)), names[1:])
+        self.assertEqual(list(feed_offences("web", text)), ["search/store.h", "program.h"])
 
     def test_an_offence_would_be_seen(self):
         text = '#include <gst/gst.h>\n#include <vector>\n#include "driver/chip/transfer_queue.h"\n'

@@ -15,17 +15,17 @@ tpuinfer_target(tpu_protocols FOLDERS flight/mavlink flight/msp)
 target_link_libraries(tpu_protocols PUBLIC tpu::vision)
 
 include(web/Page.cmake)
-add_library(tpu_feed STATIC check.cpp feed.cpp ${page_source})
+add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp flight/flight_settings.cpp ${page_source})
 tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry once outputs search video
   web)
 target_link_libraries(tpu_feed
   PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common tpu_protocols PkgConfig::FEED_GST
     Threads::Threads
   PRIVATE PkgConfig::DRM PkgConfig::SOUP PkgConfig::TOMLPLUSPLUS PkgConfig::TURBOJPEG
-    nlohmann_json::nlohmann_json)
+    CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(tpu_feed PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
 
-add_executable(drone-feed main.cpp command_line.cpp)
+add_executable(drone-feed main.cpp)
 tpuinfer_target(drone-feed)
-target_compile_definitions(drone-feed PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(drone-feed PRIVATE tpu_feed CLI11::CLI11)
+target_link_libraries(drone-feed PRIVATE tpu_feed)
 add_dependencies(drone-feed gsttpuinfer)

@@ -4,11 +4,9 @@
 #include <iomanip>
 #include <set>
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/config/keys.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
-#include "app/drone-feed/outputs/outputs.h"
+#include "app/drone-feed/video/annotator.h"
 #include "app/drone-feed/video/plans.h"
 #include "models/store/catalogue.h"
 #include "models/store/open_model.h"
@@ -17,7 +15,7 @@ namespace tpu::feed {
 namespace {
 
 /// The real format is known only once frames come; this is what the camera is asked for.
-Chain expected_encoder(const Settings& settings, const Machine& machine, bool ribbon) {
+Chain expected_encoder(const VideoSettings& settings, const Machine& machine, bool ribbon) {
   GstVideoInfo video;
   gst_video_info_set_format(&video, GST_VIDEO_FORMAT_NV12, settings.camera.width,
                             settings.camera.height);
@@ -27,18 +25,10 @@ Chain expected_encoder(const Settings& settings, const Machine& machine, bool ri
   return plan_encoder(settings, ribbon ? best : std::max(best, Recipe::kHardwareCopy), video);
 }
 
-void check_outputs(const Settings& settings, const std::vector<OutputPlan>& left_out = {}) {
-  for (const OutputPlan& output : plan_outputs(settings)) {
-    if (output.check && !std::ranges::count(left_out, output.summary, &OutputPlan::summary)) {
-      output.check();
-    }
-  }
-}
-
 /// Says so if the model is one of the catalogue's that has not been fetched. That is something that
 /// this machine lacks, and no mistake in the settings, which may be meant for another.
-std::string missing_download(const Settings& settings) {
-  const std::string name = inference_properties(settings)["model"];
+std::string missing_download(Properties inference) {
+  const std::string name = inference["model"];
   if (!name.empty() && !store::look_up(name).entry) return "";
   try {
     store::find_model({.model = name, .session = {.backend = Backend::kUsb}});
@@ -50,27 +40,8 @@ std::string missing_download(const Settings& settings) {
 
 }  // namespace
 
-std::vector<std::string> check_model(const Settings& settings) {
-  // Until frames come, an element in its usual mode does all but open the Coral.
-  Pipeline trial("inference", {raw_inlet(1), {"tpuinfer", inference_properties(settings)}, tap()},
-                 {});
-  trial.start();
-  return trial.take_warnings();
-}
-
-void check_reload(const Settings& running, const Settings& fresh, bool is_inferring) {
-  check_model(fresh);
-  // A card that is out just now is no mistake in the file.
-  check_outputs(fresh, plan_outputs(running));
-  if (!is_inferring) return;
-  Settings reloaded = running;
-  for (const Key& key : all_keys()) {
-    if (key.live) copy_property(key.property, fresh.inference, reloaded.inference);
-  }
-  if (inference_properties(reloaded) != inference_properties(fresh)) check_model(reloaded);
-}
-
-void print_check(const Settings& settings) {
+void print_check(const Plan& plan) {
+  const auto video = VideoSettings::of(plan.settings);
   const Machine machine = Machine::probe();
   std::set<std::string> missing;
   const auto show = [&](const std::string& heading, const Chain& chain) {
@@ -79,31 +50,34 @@ void print_check(const Settings& settings) {
       if (!machine.has_element(element.factory)) missing.insert(element.factory);
     }
   };
-  const SourcePlan source = plan_source(settings, machine);
+  const SourcePlan source = plan_source(video, machine);
   show("source", source.chain);
-  show("inference", plan_annotator(settings));
-  const std::vector<OutputPlan> outputs = plan_outputs(settings);
-  if (needs_encoder(outputs)) {
+  show("inference", plan_annotator(video));
+  if (plan.facts.needs_encoder) {
     const bool ribbon = source.chain.front().factory == "libcamerasrc";
-    show("encoder", expected_encoder(settings, machine, ribbon));
+    show("encoder", expected_encoder(video, machine, ribbon));
   }
-  for (const OutputPlan& output : outputs) {
-    if (!output.chain.empty()) show(output.heading, output.chain);
+  for (const PartPlan& part : plan.parts) {
+    if (!part.chain.empty()) show(part.tag, part.chain);
   }
-  for (const OutputPlan& output : outputs) {
-    if (!output.summary.empty()) say(output.summary);
+  for (const PartPlan& part : plan.parts) {
+    if (!part.summary.empty()) say(part.summary);
   }
   if (!source.obstacle.empty()) say("Note: ", source.obstacle);
   for (const std::string& factory : missing) say("Note: this machine has no ", factory);
-  if (const std::string lack = missing_download(settings); !lack.empty()) {
+  if (const std::string lack = missing_download(video.inference.properties); !lack.empty()) {
     say("Note: the model and its classes were not checked: ", lack);
   } else if (machine.has_element("tpuinfer")) {
-    for (const std::string& text : check_model(settings)) warn("inference: ", text);
+    for (const std::string& text : check_model(video.inference)) warn("inference: ", text);
   }
-  if ((settings.view.has_lens() || settings.sightings.is_on()) && !flies_demo(settings)) {
-    warn_of_missing_view(settings);
+  const auto flight = FlightSettings::of(plan.settings);
+  if ((flight.view.has_lens() || plan.facts.finds_sightings) &&
+      !flies_demo(plan.facts.footage, flight)) {
+    warn_of_missing_view(flight.view);
   }
-  check_outputs(settings);
+  for (const PartPlan& part : plan.parts) {
+    if (part.check && part.stage == Stage::kOutput) part.check();
+  }
   say("The settings are valid.");
 }
 

@@ -6,7 +6,7 @@
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/check.h"
 #include "app/drone-feed/feed.h"
-#include "app/drone-feed/once/once_settings.h"
+#include "app/drone-feed/once/input.h"
 #include "app/drone-feed/once/single_pass.h"
 
 namespace tpu::feed {
@@ -57,16 +57,16 @@ void print_failure(const std::exception& error) {
   _exit(status);
 }
 
-int serve(const CommandLine& line, const Settings& settings) {
+int serve(Program& program, const CommandLine& line, const Settings& settings) {
   std::optional<Feed> feed;
   // A signal that comes during start-up is kept until the loop runs.
   const Watch signals[] = {watch_signal(SIGINT, [] { Loop::main().quit(); }),
                            watch_signal(SIGTERM, [] { Loop::main().quit(); }),
-                           watch_signal(SIGHUP, [&] { feed->reload(); }),
+                           watch_signal(SIGHUP, [&] { program.live.reload(); }),
                            watch_signal(SIGUSR1, [&] { feed->print_counters(); })};
   log_in_background();
   start_gstreamer();
-  feed.emplace(line, settings);
+  feed.emplace(program, line, settings);
   int status = 0;
   try {
     Loop::main().run();
@@ -78,7 +78,7 @@ int serve(const CommandLine& line, const Settings& settings) {
   const bool ended = feed->finish();
   if (status == 0) feed->print_counters();
   try {
-    feed->check_for_losses();
+    program.check_for_losses(settings);
   } catch (const Error& error) {
     print_failure(error);
     status = 1;
@@ -87,7 +87,7 @@ int serve(const CommandLine& line, const Settings& settings) {
   return status;
 }
 
-int pass_once(const CommandLine& line, const Settings& settings) {
+int pass_once(Program& program, const CommandLine& line, const Settings& settings) {
   int status = 0;
   std::optional<SinglePass> pass;
   const bool under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
@@ -100,25 +100,24 @@ int pass_once(const CommandLine& line, const Settings& settings) {
                            under_nohup ? Watch() : watch_signal(SIGHUP, [&] { stop(SIGHUP); }),
                            watch_signal(SIGUSR1, [&] { pass->print_progress(); })};
   start_gstreamer();
-  pass.emplace(settings, from_seconds(line.duration_seconds)).run();
+  pass.emplace(program, line, settings).run();
   return status;
 }
 
 int run(int count, char** arguments) {
-  const CommandLine line = parse_command_line(count, arguments);
+  Program program;
+  const CommandLine line = parse_command_line(program.plan({}).keys, count, arguments);
   if (line.exit_status) return *line.exit_status;
-  Settings settings = load_settings(line.origin);
-  settings.snapshot = line.snapshot;
-  settings.once = line.once;
-  settings.output = line.output;
+  const Settings settings = load_settings(line.origin);
+  if (settings.once) check_for_one_pass(settings, line.output);
   // A closed pipe or a file at its size limit is an error for one output, not the end of all.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  const std::string& results = settings.inference.results;
+  const std::string results = settings.text("inference.results");
   if (!line.check && (results == "-" || results == "/dev/stdout")) keep_log_off_standard_output();
-  if (!line.check) return line.once ? pass_once(line, settings) : serve(line, settings);
+  if (!line.check) return (settings.once ? pass_once : serve)(program, line, settings);
   start_gstreamer();
-  print_check(line.once ? settings_for_one_pass(settings) : settings);
+  print_check(program.plan(settings));
   return 0;
 }
 

@@ -1,5 +1,9 @@
 #include "driver/runtime/device.h"
 
+#ifdef __linux__
+#include <pthread.h>
+#endif
+
 #include <algorithm>
 #include <iomanip>
 #include <utility>
@@ -58,7 +62,12 @@ Device::~Device() {
 void Device::attach(Client& client, size_t jobs) {
   const std::scoped_lock lock(calls_mutex_, mutex_);
   queues_.emplace_back(ClientQueue{&client}).jobs.reserve(jobs);
-  if (!thread_.joinable()) thread_ = std::thread(&Device::work, this);
+  if (!thread_.joinable()) {
+    thread_ = std::thread(&Device::work, this);
+#ifdef __linux__
+    pthread_setname_np(thread_.native_handle(), "coral");
+#endif
+  }
 }
 
 void Device::detach(Client& client) {

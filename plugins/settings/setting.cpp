@@ -6,18 +6,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "tpuinfer/error.h"
-
 namespace tpu {
 namespace {
 
 using Text = const std::string&;
 using Words = std::vector<std::string>;
-
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-  fail(ErrorCode::kInvalidArgument, parts...);
-}
 
 double number_in(Text given) {
   double value = 0;

@@ -10,7 +10,15 @@
 #include <string>
 #include <vector>
 
+#include "tpuinfer/error.h"
+
 namespace tpu {
+
+/// Throws Error for a value that is not allowed.
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  fail(ErrorCode::kInvalidArgument, parts...);
+}
 
 /// kFraction is a float from 0 to 1, and kList is one text with commas.
 enum class ValueKind { kSwitch, kInteger, kFraction, kNumber, kText, kPath, kPaths, kList };

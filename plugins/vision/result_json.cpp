@@ -3,8 +3,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/result.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::vision {
 namespace {

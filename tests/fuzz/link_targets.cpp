@@ -153,7 +153,7 @@ std::vector<Bytes> mavlink_seeds() {
 }
 
 std::vector<Bytes> tlog_seeds() {
-  const reading::UtcTime start(1'750'000'000s);
+  const UtcTime start(1'750'000'000s);
   Bytes log;
   for (const reading::Reading& reading : std::initializer_list<reading::Reading>{
            reading::Position{{47, 8}, 30}, reading::Attitude{{1, 2, 3}}, reading::Gimbal{},

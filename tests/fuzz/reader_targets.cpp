@@ -3,8 +3,8 @@
 #include "driver/model/untrusted.h"
 #include "plugins/vision/ground/calibration.h"
 #include "plugins/vision/labels/archive.h"
-#include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/labels/labels.h"
+#include "plugins/vision/text.h"
 #include "tests/fuzz/targets.h"
 
 namespace tpu::fuzz {

@@ -48,6 +48,22 @@ void link(GstElement* from, GstElement* to, const char* output = nullptr) {
 
 ElementPlan caps_filter(const std::string& caps) { return {"capsfilter", {{"caps", caps}}}; }
 
+ElementPlan inlet(const std::string& name, bool live) {
+  return {"appsrc",
+          {{"name", name},
+           {"format", "time"},
+           {"is-live", live ? "true" : "false"},
+           {"max-bytes", "0"}}};
+}
+
+ElementPlan raw_inlet(const std::string& name, int frames) {
+  ElementPlan queue = inlet(name);
+  queue.properties.insert({{"max-buffers", concat(frames)}, {"leaky-type", "downstream"}});
+  return queue;
+}
+
+ElementPlan tap() { return {"fakesink", {{"sync", "false"}, {"async", "false"}}}; }
+
 std::string describe(const Chain& chain) {
   std::string text;
   for (const ElementPlan& element : chain) {

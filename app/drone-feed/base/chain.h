@@ -22,6 +22,12 @@ struct ElementPlan {
 using Chain = std::vector<ElementPlan>;
 
 ElementPlan caps_filter(const std::string& caps);
+/// A queue that never drops. Its thread takes the name.
+ElementPlan inlet(const std::string& name, bool live = true);
+/// A queue for raw frames, which drops the oldest when it is full.
+ElementPlan raw_inlet(const std::string& name, int frames);
+/// Ends a chain whose buffers go to Pipeline::Handlers::on_frame.
+ElementPlan tap();
 
 /// In gst-launch-1.0's notation.
 std::string describe(const Chain& chain);

@@ -1,6 +1,6 @@
 #include "app/drone-feed/base/files.h"
 
-#include <poll.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -8,24 +8,6 @@
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
-
-int write_whole(int descriptor, std::string_view bytes) {
-  for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = write(descriptor, bytes.data() + done, bytes.size() - done);
-    if (count >= 0) {
-      done += count;
-    } else if (errno == EAGAIN) {
-      pollfd writable{.fd = descriptor, .events = POLLOUT};
-      poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      const int cause = errno;
-      if (done)
-        std::ignore = ftruncate(descriptor, lseek(descriptor, -static_cast<off_t>(done), SEEK_CUR));
-      return cause;
-    }
-  }
-  return 0;
-}
 
 void fail_to_write(std::string_view action, int cause, std::string_view cap_key) {
   const std::string text = concat("cannot ", action, ": ", std::generic_category().message(cause));
@@ -43,6 +25,22 @@ bool is_still_at(const Descriptor& file, const std::filesystem::path& path) {
   }, named{};
   return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
          opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+std::shared_ptr<OpenFile> open_within(const std::filesystem::path& folder,
+                                      const std::filesystem::path& name) {
+  Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (const std::filesystem::path& step : name) {
+    opened = Descriptor(
+        openat(opened.get(), step.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  }
+  struct stat facts {};
+  if (fstat(opened.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return nullptr;
+  return std::make_shared<OpenFile>(OpenFile{std::move(opened), facts.st_size});
+}
+
+bool matches(const char* pattern, const std::string& name) {
+  return g_regex_match_simple(pattern, name.c_str(), G_REGEX_RAW, GRegexMatchFlags{});
 }
 
 }  // namespace tpu::feed

@@ -4,12 +4,11 @@
 #include <string_view>
 
 #include "app/drone-feed/base/owned.h"
+#include "plugins/vision/engine/whole_writes.h"
 
 namespace tpu::feed {
 
-/// Gives 0, or the errno of a failure. What did fit is then taken back from a file, so that no half
-/// line or packet is left at its end.
-int write_whole(int descriptor, std::string_view bytes);
+using vision::write_whole;
 
 /// Throws Error for an errno, with its remedy. `action` is as in "record in FOLDER", and `cap_key`
 /// is the key of the configuration that limits the space taken.
@@ -17,5 +16,16 @@ int write_whole(int descriptor, std::string_view bytes);
 
 /// False once an open file has been deleted or moved, or its disk has gone.
 bool is_still_at(const Descriptor& file, const std::filesystem::path& path);
+
+struct OpenFile {
+  Descriptor descriptor;
+  int64_t size = 0;
+};
+
+/// A plain file, for reading, or null. It follows no link below the folder.
+std::shared_ptr<OpenFile> open_within(const std::filesystem::path& folder,
+                                      const std::filesystem::path& name);
+/// Whether a name fits a regular expression.
+bool matches(const char* pattern, const std::string& name);
 
 }  // namespace tpu::feed

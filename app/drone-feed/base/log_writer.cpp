@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "app/drone-feed/base/files.h"
+#include "app/drone-feed/base/loop.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
@@ -37,6 +38,7 @@ void LogWriter::flush() {
 }
 
 void LogWriter::write_for_ever() {
+  name_this_thread("log");
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return !waiting_.empty(); });

@@ -1,6 +1,7 @@
 #include "app/drone-feed/base/loop.h"
 
 #include <glib-unix.h>
+#include <sys/prctl.h>
 
 #include <utility>
 
@@ -48,10 +49,12 @@ Nanoseconds uptime() {
   return std::chrono::steady_clock::now() - start;
 }
 
-Loop::Loop() : context_(g_main_context_new()) { own_loop = this; }
+void name_this_thread(const std::string& name) { prctl(PR_SET_NAME, name.c_str()); }
+
+Loop::Loop() : context_(g_main_context_new()), outer_(std::exchange(own_loop, this)) {}
 
 Loop::~Loop() {
-  if (own_loop == this) own_loop = nullptr;
+  if (own_loop == this) own_loop = outer_;
 }
 
 Loop& Loop::main() {

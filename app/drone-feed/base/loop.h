@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
 #include "app/drone-feed/base/owned.h"
 
@@ -19,9 +20,15 @@ using Nanoseconds = std::chrono::nanoseconds;
 /// Time since the first call. Every frame's timestamp is on this clock.
 Nanoseconds uptime();
 
+/// By which frames stay apart on RTP's 90 kHz clock.
+inline constexpr std::chrono::microseconds kSmallestStep(20);
+
 inline Nanoseconds from_seconds(double seconds) {
   return std::chrono::duration_cast<Nanoseconds>(std::chrono::duration<double>(seconds));
 }
+
+/// As top and gdb show it, which is its first 15 bytes.
+void name_this_thread(const std::string& name);
 
 class Loop {
  public:
@@ -57,6 +64,7 @@ class Loop {
   explicit Loop(GMainContext* context) : context_(context) {}
 
   Owned<GMainContext> context_;
+  Loop* outer_ = nullptr;  // the thread's current loop before this one
   std::atomic<bool> quitting_ = false;
   std::mutex mutex_;  // covers failure_
   std::exception_ptr failure_;

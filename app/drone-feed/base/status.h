@@ -1,16 +1,14 @@
-// All that is known of the running program at one moment. The status line, the counters and the
-// outputs read this, and none of them asks another part.
+// What the parts know of each other. None of them asks another directly.
 #pragma once
-
-#include <gst/video/video.h>
 
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "app/drone-feed/base/chain.h"
+#include "app/drone-feed/base/loop.h"
 #include "app/drone-feed/base/network.h"
-#include "app/drone-feed/flight/telemetry/history.h"
+#include "app/drone-feed/base/utc.h"
 
 namespace tpu::feed {
 
@@ -35,24 +33,48 @@ struct Fault {
 inline constexpr const char* kUndervoltageWarning =
     "the Pi's supply voltage is too low: check the regulator and wires";
 
+/// Where the pictures come from.
+struct Footage {
+  std::string name;  // in words
+  bool is_demo = false;
+  int width = 0, height = 0, fps = 0;  // that a camera is asked for
+};
+
+/// What follows from the settings alone.
+struct Facts {
+  Footage footage;
+  // A single pass learns these two from its file.
+  std::optional<UtcTime> filmed_at;
+  std::function<bool()> is_still;  // it has too few frames for tracking to confirm anything
+  Properties defaults;             // of keys whose default is not the usual one
+  bool tracks = false, shows_status = false, finds_sightings = false;
+  bool has_screen = false, can_record = false, needs_encoder = false;
+  bool needs_telemetry = false;  // only then is a flight controller asked for it
+  bool rtsp_has_password = false;
+  uint16_t udp_port = 0;
+  int bitrate_kbps = 0;
+};
+
+/// The running program at one moment.
 struct Status {
   InferenceStats inference;
-  bool undervoltage = false, has_signal = true;
-  uint64_t captured = 0, no_signal = 0;  // frames
-  int bitrate_kbps = 0;
+  bool undervoltage = false, has_signal = false;
+  bool is_stuck =
+      false;  // a camera that is still there has stopped, which a new process might cure
   std::vector<Fault> faults;
-  Properties live_settings;  // the value of each key that can change while running
-
-  // From the outputs.
-  std::optional<GstVideoInfo> video;  // of the last picture
-  uint64_t delivered = 0;
+  std::string_view encoder;      // a literal, if one works
   std::optional<Endpoint> rtsp;  // with the port that was picked
   size_t viewers = 0;
   std::string banner;  // an alert for the pilot, which is written on the picture
   bool recording = false, keeps_marks = false;
   size_t unsaved = 0;  // sightings that the disk should have by now, and lacks
-  int run_number = 0;  // of the sightings' folder, once there is one
-  Aircraft aircraft;
+  Facts facts;
 };
+
+/// Any thread may call it, but for a Part's describe() and announce().
+using StatusReader = std::function<Status()>;
+
+/// Short and in capitals, for analogue video: "TPU READY  30 FPS  28 INF/S  45 MS".
+std::string status_line(const Status& status);
 
 }  // namespace tpu::feed

@@ -1,7 +1,5 @@
 #include "app/drone-feed/base/supervisor.h"
 
-#include "app/drone-feed/base/log.h"
-
 namespace tpu::feed {
 namespace {
 
@@ -9,15 +7,7 @@ constexpr std::chrono::seconds kPauseBeforeRetry(2);
 /// A part that fails again sooner than this was never back.
 constexpr std::chrono::seconds kProbation(1);
 
-bool is_mistake(const std::exception& failure) {
-  const auto* error = dynamic_cast<const Error*>(&failure);
-  return error && error->code() != ErrorCode::kIo;
-}
-
 }  // namespace
-
-Supervisor::Supervisor(std::string name, Fatal fatal, Maker make)
-    : name_(std::move(name)), fatal_(fatal), make_(std::move(make)) {}
 
 Supervisor::~Supervisor() {
   stop();
@@ -28,6 +18,7 @@ void Supervisor::start() {
   const std::lock_guard lock(mutex_);
   running_ = true;
   thread_ = std::thread([this] {
+    name_this_thread(plan_.tag);
     Loop::main().guard([this] { supervise(); });
     const std::lock_guard ending(mutex_);
     running_ = false;
@@ -47,10 +38,17 @@ bool Supervisor::await_end(Nanoseconds deadline) {
   return changed_.wait_for(lock, deadline - uptime(), [this] { return !running_; });
 }
 
-bool Supervisor::end_by(Nanoseconds deadline) {
-  const bool ended = await_end(deadline);
-  if (!ended) warn(name_, " did not stop in time; a disk, a device or a reader has stalled");
-  return ended;
+void Supervisor::revise(const PartPlan& plan, const std::optional<Settings>& settings) {
+  const std::lock_guard lock(mutex_);
+  open_ = plan.open;
+  is_outdated_ |= !part_;  // it may be opening by the old plan
+  if (!part_) return;
+  loop_->post([this, settings, part = part_] {
+    if (settings && part->adopt(*settings)) return;
+    const std::lock_guard outdating(mutex_);
+    is_outdated_ = true;
+    loop_->quit();
+  });
 }
 
 bool Supervisor::has_tried() const {
@@ -58,28 +56,57 @@ bool Supervisor::has_tried() const {
   return has_tried_;
 }
 
-std::string Supervisor::fault() const {
+bool Supervisor::is_up() const {
   const std::lock_guard lock(mutex_);
-  return fault_;
+  return part_ != nullptr;
+}
+
+void Supervisor::describe(Status& status) const {
+  const std::lock_guard lock(mutex_);
+  if (!fault_.empty()) status.faults.push_back({plan_.alarm, fault_});
+  if (part_) part_->describe(status);
+}
+
+void Supervisor::announce() {
+  const std::lock_guard lock(mutex_);
+  if (part_ && !std::exchange(announced_, true)) part_->announce();
+}
+
+// While somebody is there, an output may go on without its disk or its link, but not with a wrong
+// setting.
+bool Supervisor::is_fatal(const std::exception& failure) const {
+  if (mode_ != Mode::kAttended) return mode_ == Mode::kSinglePass;
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  return plan_.stage != Stage::kOutput || (!has_tried_ && error && error->code() != ErrorCode::kIo);
 }
 
 void Supervisor::supervise() {
-  while (true) {
+  for (bool tries_at_end = plan_.tries_at_end;;) {
     Loop loop;
     std::unique_ptr<Part> part;
+    std::unique_lock lock(mutex_);
+    const auto open = open_;
+    is_outdated_ = false;
+    lock.unlock();
     try {
-      part = make_();
+      part = open();
       run_part(loop, *part);
-      return part->finish();
+      part->finish();
+      lock.lock();
+      if (stopping_) return;
+      continue;
     } catch (const std::exception& failure) {
-      if (fatal_ == Fatal::kAll) throw;
-      if (fatal_ == Fatal::kMistakes && !has_tried() && is_mistake(failure)) throw;
-      report(concat(name_, part ? " has stopped: " : " failed: ", failure.what()));
+      const std::lock_guard reporting(mutex_);
+      if (is_fatal(failure)) throw;
+      fault_ = concat(plan_.name, part ? " has stopped: " : " failed: ", failure.what());
+      if (fault_.ends_with('.')) fault_.pop_back();
+      has_tried_ = true;
+      warn(fault_, stopping_ ? "" : ". Retrying");
     }
     part.reset();
-    std::unique_lock lock(mutex_);
+    lock.lock();
     const bool is_over = changed_.wait_for(lock, kPauseBeforeRetry, [this] { return stopping_; });
-    if (is_over && !std::exchange(tries_at_end_, false)) return;
+    if (is_over && !std::exchange(tries_at_end, false)) return;
   }
 }
 
@@ -89,14 +116,14 @@ void Supervisor::run_part(Loop& loop, Part& part) {
     if (!part.is_connected()) return;
     probation.reset();
     const std::lock_guard lock(mutex_);
-    if (!std::exchange(fault_, "").empty()) say("Recovered: ", name_);
+    if (!std::exchange(fault_, "").empty()) say("Recovered: ", plan_.name);
   });
   const auto publish = [this](Part* shown, Loop* running) {
     const std::lock_guard lock(mutex_);
     part_ = shown;
     loop_ = running;
     has_tried_ = true;
-    if (stopping_ && running) running->quit();
+    if (running && (stopping_ || is_outdated_)) running->quit();
   };
   publish(&part, &loop);
   try {
@@ -106,13 +133,6 @@ void Supervisor::run_part(Loop& loop, Part& part) {
     throw;
   }
   publish(nullptr, nullptr);
-}
-
-void Supervisor::report(const std::string& text) {
-  const std::lock_guard lock(mutex_);
-  fault_ = text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
-  has_tried_ = true;
-  warn(fault_, stopping_ ? "" : ". Retrying");
 }
 
 }  // namespace tpu::feed

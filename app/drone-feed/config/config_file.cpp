@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/config/keys.h"
 #include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 #include "tpuinfer/file.h"
 
@@ -22,7 +22,7 @@ constexpr size_t kFileLimit = size_t{1} << 20;
 
 std::string read_text(const fs::path& path) {
   const auto text = vision::decode_text(read_file(path, "configuration", kFileLimit));
-  if (!text) fail(ErrorCode::kInvalidArgument, path.string(), " is not text; save it as UTF-8");
+  if (!text) refuse(path.string(), " is not text; save it as UTF-8");
   if (!text->warning.empty()) warn(path.string(), ": ", text->warning);
   return text->utf8;
 }
@@ -48,8 +48,8 @@ void check_nesting(const fs::path& path, std::string_view text) {
   size_t dots = 0;
   for (size_t i = 1; i < text.size(); ++i) dots += text[i] == '.' && text[i - 1] != '.';
   if (dots <= kMostDots) return;
-  fail(ErrorCode::kInvalidArgument, path.string(), " has more than ", kMostDots,
-       " dots, which is the limit; a key has at most one, as in camera.width");
+  refuse(path.string(), " has more than ", kMostDots,
+         " dots, which is the limit; a key has at most one, as in camera.width");
 }
 
 bool may_hold_password(const std::string& text, uint32_t line_number) {
@@ -68,7 +68,7 @@ std::string list_text(const toml::array& items) {
   std::string text;
   for (const toml::node& item : items) {
     if (!item.is_string() && !item.is_integer()) {
-      fail(ErrorCode::kInvalidArgument, "each item must be a name in quotes or a whole number");
+      refuse("each item must be a name in quotes or a whole number");
     }
     if (!text.empty()) text += ',';
     text += item.is_string() ? item.value_or(std::string()) : number_text(item);
@@ -81,40 +81,34 @@ std::string value_text(const toml::node& node, ValueKind kind) {
   switch (kind) {
     case ValueKind::kSwitch:
       if (node.is_boolean()) return node.value_or(false) ? "true" : "false";
-      fail(ErrorCode::kInvalidArgument, "it must be true or false, without quotes");
+      refuse("it must be true or false, without quotes");
     case ValueKind::kInteger:
       if (node.is_integer()) return number_text(node);
-      fail(ErrorCode::kInvalidArgument, "it must be a whole number, without quotes");
+      refuse("it must be a whole number, without quotes");
     case ValueKind::kFraction:
     case ValueKind::kNumber:
       if (node.is_number()) return number_text(node);
-      fail(ErrorCode::kInvalidArgument, "it must be a number, without quotes");
+      refuse("it must be a number, without quotes");
     default:
       if (kind == ValueKind::kList && node.is_array()) return list_text(*node.as_array());
       if (node.is_string()) return node.value_or(std::string());
-      fail(ErrorCode::kInvalidArgument, "it must be text in quotes");
+      refuse("it must be text in quotes");
   }
-}
-
-std::vector<std::string> sections() {
-  std::vector<std::string> names;
-  for (const Key& key : all_keys()) names.push_back(key.section());
-  return names;
 }
 
 /// The right key under the wrong section is the likeliest mistake, then a misspelling. Empty if no
 /// key is close.
-std::string suggest_key(const std::string& section, const std::string& leaf) {
+std::string suggest_key(const Keys& keys, const std::string& section, const std::string& leaf) {
   if (section.empty() && leaf == "source") return "; did you mean 'location' under [source]?";
   if (section.empty() && close_match(leaf, {"version"})) return "; did you mean 'version'?";
   const Key* meant = nullptr;
   std::vector<std::string> leaves;
-  for (const Key& key : all_keys()) {
+  for (const Key& key : keys) {
     if (section.empty() || key.section() == section || key.leaf() == leaf)
       leaves.push_back(key.leaf());
   }
   const std::optional<std::string> closest = close_match(leaf, leaves);
-  for (const Key& key : all_keys()) {
+  for (const Key& key : keys) {
     if (key.leaf() == closest && (!meant || key.section() == section)) meant = &key;
   }
   return meant ? concat("; did you mean '", meant->leaf(), "' under [", meant->section(), "]?")
@@ -123,7 +117,10 @@ std::string suggest_key(const std::string& section, const std::string& leaf) {
 
 class Reader {
  public:
-  explicit Reader(fs::path path) : path_(std::move(path)) {}
+  explicit Reader(const SettingsOrigin& origin) : path_(origin.file), keys_(origin.keys) {
+    std::erase_if(keys_, [](const Key& key) { return key.section().empty(); });
+    for (const Key& key : keys_) sections_.push_back(key.section());
+  }
 
   Settings read() {
     const toml::table root = parse();
@@ -151,9 +148,8 @@ class Reader {
       // The parser quotes what it saw.
       std::string_view reason = error.description();
       if (may_hold_password(text, where.line)) reason = reason.substr(0, reason.find(':'));
-      fail(ErrorCode::kInvalidArgument, path_.string(), ": line ", where.line, ", column ",
-           where.column, ": this is not TOML. ", reason,
-           " (write key = value, with text in straight quotes)");
+      refuse(path_.string(), ": line ", where.line, ", column ", where.column,
+             ": this is not TOML. ", reason, " (write key = value, with text in straight quotes)");
     }
   }
 
@@ -172,8 +168,8 @@ class Reader {
 
   void read_section(const std::string& name, const toml::node& node) {
     if (!node.is_table())
-      return note(node, concat("unknown key '", name, "'", suggest_key("", name)));
-    const std::optional<std::string> closest = close_match(name, sections());
+      return note(node, concat("unknown key '", name, "'", suggest_key(keys_, "", name)));
+    const std::optional<std::string> closest = close_match(name, sections_);
     if (closest != name) {
       return note(node, concat("unknown section [", name, "]",
                                closest ? "; did you mean [" + *closest + "]?" : ""));
@@ -183,16 +179,17 @@ class Reader {
   }
 
   void read_key(const std::string& section, const std::string& leaf, const toml::node& node) {
-    const Key* key = find_key(section + '.' + leaf);
+    const Key* key = find_key(keys_, section + '.' + leaf);
     if (!key) {
       return note(node, concat("unknown key '", leaf, "' under [", section, "]",
-                               suggest_key(section, leaf)));
+                               suggest_key(keys_, section, leaf)));
     }
     try {
       const ValueKind kind = key->rule.kind;
-      set_key(
-          settings_, key->name,
-          kind == ValueKind::kPaths ? paths_text(node) : anchored(*key, value_text(node, kind)));
+      const std::string value =
+          kind == ValueKind::kPaths ? paths_text(node) : anchored(*key, value_text(node, kind));
+      key->rule.check(value);
+      settings_.given[key->name] = value;
     } catch (const Error& error) {
       note(node, concat(key->name, ": ", error.what()));
     }
@@ -201,7 +198,7 @@ class Reader {
   /// In GStreamer's notation for an array, which holds any name.
   std::string paths_text(const toml::node& node) const {
     const toml::array* items = node.as_array();
-    if (!items) fail(ErrorCode::kInvalidArgument, "it must be an array, such as [\"b.tflite\"]");
+    if (!items) refuse("it must be an array, such as [\"b.tflite\"]");
     std::vector<std::string> paths;
     for (const toml::node& item : *items) {
       const fs::path beside = path_.parent_path() / value_text(item, ValueKind::kPath);
@@ -213,22 +210,14 @@ class Reader {
 
   /// A relative path starts at the file's folder, wherever the program was started.
   std::string anchored(const Key& key, const std::string& value) const {
-    if (value.empty() || (key.name == "inference.results" && value == "-")) return value;
-    const fs::path beside = path_.parent_path() / value;
-    if (key.name == "inference.model" && value.ends_with(".tflite") && fs::exists(beside)) {
-      return beside;
-    }
-    if (key.name == "source.location" && SourceSettings{value}.kind() == SourceKind::kFile) {
-      // A mistyped "camera" would otherwise be waited for, as a file, for the whole flight.
-      const bool is_word = value.find('/') == value.npos && beside.extension().string().size() < 2;
-      if (!is_word || fs::exists(beside)) return beside;
-      fail(ErrorCode::kInvalidArgument, "there is no file '", value, "'; did you mean '",
-           close_match(value, {"camera", "demo"}).value_or("camera"), "'?");
-    }
-    return key.rule.kind == ValueKind::kPath ? beside.string() : value;
+    if (value.empty()) return value;
+    if (key.anchor) return key.anchor(value, path_.parent_path());
+    return key.rule.kind == ValueKind::kPath ? (path_.parent_path() / value).string() : value;
   }
 
   fs::path path_;
+  Keys keys_;
+  std::vector<std::string> sections_;
   Settings settings_;
   std::multimap<uint32_t, std::string> mistakes_;  // by line
 };
@@ -236,16 +225,8 @@ class Reader {
 }  // namespace
 
 Settings load_settings(const SettingsOrigin& origin) {
-  Settings settings = origin.file.empty() ? Settings() : Reader(origin.file).read();
-  for (const auto& [name, value] : origin.flags) {
-    // A link on the command line replaces the file's, of whatever kind.
-    if (name == "mavlink.connect") {
-      settings.mavlink.listen.reset();
-      settings.mavlink.serial.clear();
-    }
-    set_key(settings, name, value);
-  }
-  validate(settings);
+  Settings settings = origin.file.empty() ? Settings() : Reader(origin).read();
+  for (const auto& flag : origin.flags) flag(settings);
   return settings;
 }
 

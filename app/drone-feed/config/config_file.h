@@ -1,20 +1,15 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "app/common/join.h"
-#include "app/drone-feed/config/settings.h"
-#include "tpuinfer/error.h"
+#include "app/drone-feed/base/settings.h"
 
 namespace tpu::feed {
 
 /// Where settings come from, kept so that SIGHUP can read them again.
 struct SettingsOrigin {
-  std::filesystem::path file;                              // empty: the defaults
-  std::vector<std::pair<std::string, std::string>> flags;  // keys and values, which override it
+  Keys keys;                                          // of every part
+  std::filesystem::path file;                         // empty: the defaults
+  std::vector<std::function<void(Settings&)>> flags;  // which override it
 };
 
 /// Every mistake in a file, each with its line.

@@ -1,23 +1,27 @@
 #include "app/drone-feed/once/single_pass.h"
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/once/once_settings.h"
+#include "app/drone-feed/once/input.h"
+#include "app/drone-feed/video/plans.h"
 #include "plugins/gst/meta/attachment.h"
 
 namespace tpu::feed {
 
 using namespace std::chrono_literals;
 
-SinglePass::SinglePass(Settings settings, Nanoseconds limit)
-    : settings_(settings_for_one_pass(std::move(settings))),
-      file_(examine_source(settings_)),
-      limit_(limit),
-      format_(settings_.camera.fps),
-      outputs_(settings_) {
-  if (!settings_.output.empty()) movie_.emplace(settings_, file_);
-  annotator_.emplace(settings_, std::bind_front(&SinglePass::on_clean, this),
-                     [this](Frame frame) { on_annotated(std::move(frame)); });
-  annotator_->announce();
+SinglePass::SinglePass(Program& program, const CommandLine& line, const Settings& settings)
+    : program_(program),
+      settings_(settings),
+      file_(VideoFile::examine(video_.source.location)),
+      limit_(from_seconds(line.duration_seconds)),
+      format_(video_.camera.fps) {
+  const Plan plan =
+      program.plan(settings, {.filmed_at = file_.filmed_at,
+                              .is_still = std::bind_front(is_too_short_to_track, video_.source)});
+  const bool has_bitrate = settings.given.contains("encoder.bitrate_kbps");
+  if (!line.output.empty())
+    movie_.emplace(line.output, file_, has_bitrate ? video_.encoder.bitrate_kbps : 0);
+  program.frames.clean.patience = program.frames.drawn.patience = patience_.get_token();
+  program.crew.hire(plan);
 }
 
 void SinglePass::run() {
@@ -32,7 +36,7 @@ void SinglePass::run() {
   bar_.reset();
   close_outputs();
   if (failure) std::rethrow_exception(failure);
-  const std::string& name = settings_.source.location;
+  const std::string& name = video_.source.location;
   if (done_ == 0 && input_ended_) {
     fail(ErrorCode::kInvalidArgument, name, " has no picture that GStreamer can decode",
          damage_.empty() ? "" : ": ", damage_);
@@ -48,9 +52,10 @@ void SinglePass::run() {
 }
 
 void SinglePass::tick() {
-  outputs_.publish({.inference = annotator_->stats()});
-  if (!outputs_.have_tried()) return;
-  outputs_.announce();
+  for (const Stage stage : {Stage::kAnnotator, Stage::kEncoder, Stage::kOutput}) {
+    if (!program_.crew.has_tried(stage)) return;
+  }
+  program_.crew.announce();
   if (!reader_) start_reading();
   std::unique_lock lock(mutex_);
   const auto [frames, position] = std::pair(done_, end_);
@@ -68,8 +73,10 @@ void SinglePass::start_reading() {
     reached_end_ = !std::exchange(input_ended_, true);
     if (done_ == read_) Loop::main().quit();
   };
+  // It comes after the outputs, so a frame that is done has reached them all.
+  drawn_ = program_.frames.drawn.subscribe(std::bind_front(&SinglePass::on_drawn, this));
   bar_.emplace(limit_ > 0s ? std::min(limit_, file_.duration) : file_.duration);
-  reader_.emplace("source", plan_stream(settings_.source, Payload::kUnknown).chain,
+  reader_.emplace("source", plan_stream(video_.source, Payload::kUnknown).chain,
                   Pipeline::Handlers{.on_frame = [this](Frame frame) { on_read(std::move(frame)); },
                                      .on_error = on_error,
                                      .on_end = on_end});
@@ -89,7 +96,7 @@ void SinglePass::on_read(Frame frame) {
     Loop::main().post([this, video = frame.info()] { open_movie(video); });
   }
   // The annotator's queue would drop a frame if it were given more than it holds.
-  const auto room = static_cast<uint64_t>(settings_.source.queue_frames);
+  const auto room = static_cast<uint64_t>(video_.source.queue_frames);
   changed_.wait(lock, [&] { return stopping_ || (is_ready_ && read_ - done_ < room); });
   if (stopping_ || input_ended_) return;
   if (limit_ > 0s && frame.time() - *start_ >= limit_) {
@@ -97,9 +104,10 @@ void SinglePass::on_read(Frame frame) {
     return end_input();
   }
   ++read_;
-  outputs_.telemetry().note_frame(frame.time(), frame.time() - *start_);
+  const Frames::Timing timing{frame.time(), frame.time() - *start_};
   lock.unlock();
-  annotator_->push(std::move(frame));
+  program_.frames.timing.send(timing);
+  program_.capture.send(std::move(frame));
 }
 
 void SinglePass::open_movie(const GstVideoInfo& video) {
@@ -110,33 +118,16 @@ void SinglePass::open_movie(const GstVideoInfo& video) {
   changed_.notify_all();
 }
 
-// The outputs hear of the switch only once a frame has been drawn on, which is a frame too late.
-void SinglePass::on_clean(const Frame& frame) {
-  outputs_.show_clean(frame);
-  overlay_switch_.follow(outputs_, frame.time());
-  const bool wanted = outputs_.controls().boxes;
-  if (std::exchange(shows_boxes_, wanted) == wanted) return;
-  annotator_->restyle("style",
-                      wanted ? settings_.overlay_properties : Properties{{"style", "none"}});
-}
-
-void SinglePass::on_annotated(Frame frame) {
-  for (bool has_room = false; !has_room;) {
-    has_room = outputs_.have_room();
-    std::unique_lock lock(mutex_);
-    if (changed_.wait_for(lock, has_room ? 0ms : 2ms, [this] { return stopping_; })) return;
-    is_writing_ = has_room;
-  }
+void SinglePass::on_drawn(const Frame& frame) {
+  if (patience_.stop_requested()) return;
   const Nanoseconds end = frame.time() + Nanoseconds(GST_BUFFER_DURATION(frame.buffer.get()));
   for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
     tally_.add(*carried.report);
   }
-  outputs_.push(frame.share());
-  set_property(annotator_->overlay(), "banner", outputs_.status().banner);
-  if (movie_) movie_->push(std::move(frame));
+  program_.reports.send(program_.crew.status());
+  if (movie_) movie_->push(frame.share());
 
   const std::lock_guard lock(mutex_);
-  is_writing_ = false;
   end_ = end;
   if (++done_ == read_ && input_ended_) Loop::main().quit();
   changed_.notify_all();
@@ -149,29 +140,29 @@ void SinglePass::end_input() {
 }
 
 void SinglePass::stop_frames() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
   changed_.notify_all();
+  // The frames on their way reach every output, unless one has stalled.
+  changed_.wait_for(lock, 500ms, [this] { return done_ == read_ || patience_.stop_requested(); });
+  lock.unlock();
+  patience_.request_stop();
   reader_.reset();
   // Its thread may be waiting for the movie, whose failure only the main loop can hear of.
-  while (movie_ && is_writing_ && !movie_->has_failed()) {
+  while (!program_.crew.stop(Stage::kAnnotator, uptime() + 10ms)) {
     g_main_context_iteration(Loop::main().context(), FALSE);
-    g_usleep(1000);
   }
-  annotator_.reset();
 }
 
 void SinglePass::close_outputs() {
   if (movie_ && done_ > 0 && !movie_->has_failed()) {
     movie_->finish(reached_end_ && done_ == read_ ? Nanoseconds::max() : end_);
   }
-  outputs_.finish(uptime() + 24h);
+  program_.crew.finish(uptime() + 24h);
   // An output that failed as it closed has left that with the main loop.
   Loop::main().quit();
   Loop::main().run();
-  outputs_.check_for_losses();
+  program_.check_for_losses(settings_);
   if (done_ == 0) return;
   print_progress();
   const std::vector<std::string> lines = tally_.lines();

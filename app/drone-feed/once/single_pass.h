@@ -3,13 +3,14 @@
 #include <condition_variable>
 #include <optional>
 
+#include "app/drone-feed/config/command_line.h"
 #include "app/drone-feed/once/progress_bar.h"
 #include "app/drone-feed/once/tally.h"
-#include "app/drone-feed/outputs/outputs.h"
-#include "app/drone-feed/video/annotator.h"
+#include "app/drone-feed/program.h"
 #include "app/drone-feed/video/encodable_format.h"
 #include "app/drone-feed/video/movie.h"
 #include "app/drone-feed/video/timeline.h"
+#include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
 
@@ -17,8 +18,8 @@ namespace tpu::feed {
 /// of the file reaches every output, with the time that it has in the file.
 class SinglePass {
  public:
-  /// `limit` is how much of the video to go through; zero is all of it. Throws Error.
-  SinglePass(Settings settings, Nanoseconds limit);
+  /// Throws Error.
+  SinglePass(Program& program, const CommandLine& line, const Settings& settings);
   ~SinglePass() { stop_frames(); }
 
   /// Runs the main loop until the video ends or something else quits it, and closes the outputs.
@@ -31,16 +32,17 @@ class SinglePass {
   void start_reading();
   void on_read(Frame frame);
   void open_movie(const GstVideoInfo& video);
-  void on_clean(const Frame& frame);
-  void on_annotated(Frame frame);
+  void on_drawn(const Frame& frame);
   void end_input();
   void stop_frames();
   void close_outputs();
 
-  Settings settings_;
+  Program& program_;
+  const Settings settings_;
+  const VideoSettings video_ = VideoSettings::of(settings_);
   const VideoFile file_;
-  const Nanoseconds limit_, began_ = uptime();
-  std::string damage_;  // why the file could not be read to its end
+  const Nanoseconds limit_, began_ = uptime();  // a limit of zero is all of the video
+  std::string damage_;                          // why the file could not be read to its end
   bool reached_end_ = false;
 
   // The reader's thread's.
@@ -54,16 +56,10 @@ class SinglePass {
   Nanoseconds end_{0};  // of the last frame that is done
   bool is_ready_ = false, input_ended_ = false, stopping_ = false;
 
-  std::atomic<bool> is_writing_ = false;
-
-  // The annotator's thread's.
-  Tally tally_;
-  Switches overlay_switch_{{.overlay = settings_.switches.overlay}};
-  bool shows_boxes_ = true;
-
+  std::stop_source patience_;  // of the parts' inboxes
+  Tally tally_;                // the annotator's thread's
   std::optional<Movie> movie_;
-  std::optional<Annotator> annotator_;
-  Outputs outputs_;
+  Subscription drawn_;
   std::optional<Pipeline> reader_;
   std::optional<ProgressBar> bar_;
 };

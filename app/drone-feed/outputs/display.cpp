@@ -1,53 +1,76 @@
 // Shows the picture in a window, or on HDMI or composite out.
 #include "app/common/computer.h"
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/outputs/screen.h"
-#include "app/drone-feed/video/plans.h"
-#include "tpuinfer/error.h"
+#include "app/drone-feed/video/machine.h"
 
 namespace tpu::feed {
 namespace {
 
-class Display final : public Output {
- public:
-  Display(const Chain& chain, std::optional<Screen> screen)
-      : screen_(std::move(screen)), pipeline_("display", chain, {}) {
-    pipeline_.start();
-  }
+struct DisplaySettings {
+  bool enabled = false;
+  std::string sink = "auto";
 
-  void take_picture(const Frame& frame) override {
-    pipeline_.push(screen_ ? fit_to_screen(frame.share(), *screen_) : frame.share());
+  Keys keys() {
+    return section(
+        "display",
+        {setting::on_or_off("enabled", enabled, "Show the picture"),
+         setting::text("sink", sink,
+                       "A GStreamer video sink. `auto` is a window on a desktop, and otherwise "
+                       "`kmssink`, for HDMI or composite out")},
+        {{"--display", "enabled", "true",
+          "Show the picture in a window, or on HDMI or composite out"}});
+  }
+};
+
+class Display final : public Part {
+ public:
+  Display(const Chain& chain, const std::optional<Screen>& screen, Frames& frames)
+      : pipeline_("display", chain, {}) {
+    pipeline_.start();
+    drawn_ = frames.drawn.subscribe([this, screen](const Frame& frame) {
+      pipeline_.push(screen ? fit_to_screen(frame.share(), *screen) : frame.share());
+    });
   }
 
  private:
-  std::optional<Screen> screen_;
   Pipeline pipeline_;
+  Subscription drawn_;
 };
 
-std::unique_ptr<Output> open_display(Chain chain) {
-  if (chain.back().factory != "kmssink") return std::make_unique<Display>(chain, std::nullopt);
-  const std::optional<Screen> screen = find_screen();
-  if (!screen) {
-    fail(ErrorCode::kIo,
-         "there is no screen in /dev/dri that this user may open: join the group video and, on a "
-         "Pi, put dtoverlay=vc4-kms-v3d in config.txt");
+std::unique_ptr<Part> open_display(Chain chain, Frames& frames) {
+  std::optional<Screen> screen;
+  if (chain.back().factory == "kmssink") {
+    screen = find_screen();
+    if (!screen) {
+      fail(ErrorCode::kIo,
+           "there is no screen in /dev/dri that this user may open: join the group video and, on a "
+           "Pi, put dtoverlay=vc4-kms-v3d in config.txt");
+    }
+    chain.back() = plan_kmssink(*screen, Machine::probe().has_property("kmssink", "skip-vsync"));
   }
-  chain.back() = plan_kmssink(*screen, Machine::probe().has_property("kmssink", "skip-vsync"));
-  return std::make_unique<Display>(chain, screen);
+  return std::make_unique<Display>(chain, screen, frames);
 }
 
 }  // namespace
 
-std::optional<OutputPlan> plan_display(const Settings& settings) {
-  const DisplaySettings& display = settings.display;
-  if (!display.enabled) return std::nullopt;
+template <>
+void plan_part<"display">(Plan& plan, Frames& frames) {
+  const auto [enabled, sink] = plan.declare<DisplaySettings>();
+  if (!enabled) return;
+  // The aircraft's configuration is used at home too, where a desktop keeps its screen to itself.
+  if (plan.mode == Mode::kSinglePass && sink == "kmssink" && (has_desktop() || !find_screen())) {
+    return warn("--once leaves the display out, as there is no screen for kmssink");
+  }
   const char* usual = has_desktop() ? "autovideosink" : "kmssink";
-  const ElementPlan sink{display.sink == "auto" ? usual : display.sink, {{"sync", "false"}}};
-  const Chain chain = {raw_inlet(1), {"videoconvert"}, sink};
-  return OutputPlan{
-      .name = "the display", .heading = "display", .chain = chain, .open = [chain](OutputHost&) {
-        return open_display(chain);
-      }};
+  const Chain chain = {raw_inlet("display", 1),
+                       {"videoconvert"},
+                       {sink == "auto" ? usual : sink, {{"sync", "false"}}}};
+  plan.facts.has_screen = true;
+  plan.add({.tag = "display", .name = "the display", .chain = chain, .open = [&, chain] {
+              return open_display(chain, frames);
+            }});
 }
 
 }  // namespace tpu::feed

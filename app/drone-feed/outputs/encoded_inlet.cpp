@@ -2,6 +2,13 @@
 
 namespace tpu::feed {
 
+// The encoder repeats the headers at each keyframe. The payloader's config-interval would put them
+// between the slices of a picture too, and ffmpeg then decodes it as two broken ones.
+ElementPlan payloader() {
+  return {"rtph264pay",
+          {{"name", "pay0"}, {"pt", "96"}, {"mtu", "1400"}, {"aggregate-mode", "zero-latency"}}};
+}
+
 EncodedInlet::EncodedInlet(GstElement* appsrc, Nanoseconds most_backlog, Times times)
     : appsrc_(GST_ELEMENT(gst_object_ref(appsrc))), most_backlog_(most_backlog) {
   if (times == Times::kKept) origin_ = Nanoseconds(0);

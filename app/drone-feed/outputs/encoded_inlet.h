@@ -6,6 +6,9 @@
 
 namespace tpu::feed {
 
+/// Makes RTP of H.264.
+ElementPlan payloader();
+
 /// Feeds H.264 to one output's appsrc and never blocks. The output starts at a keyframe, and if it
 /// falls behind it skips to a later one, so what it gets always decodes. One thread at a time.
 class EncodedInlet {

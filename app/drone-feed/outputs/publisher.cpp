@@ -1,7 +1,8 @@
 // Sends the stream to a media server over RTSP, for more viewers than an aircraft can serve.
-#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/files.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
-#include "app/drone-feed/outputs/output.h"
 #include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
@@ -12,9 +13,27 @@ using namespace std::chrono_literals;
 constexpr auto kPublisherBacklog = 1s;
 constexpr std::chrono::microseconds kServerSilence = 5s;
 
+void check_published(const std::string& url) {
+  if (!matches("^rtsps?://(.*@)?[^/@]+/.", url)) {
+    refuse("it must be an RTSP URL with a path, such as rtsp://192.168.1.10:8554/drone");
+  }
+}
+
+struct PublishSettings {
+  std::string url;
+
+  Keys keys() {
+    return section(
+        "publish",
+        {setting::text("url", url, "Send the stream to this media server over RTSP",
+                       {ValueKind::kText, "an `rtsp://` or `rtsps://` URL", check_published})},
+        {{"--publish", "url", "URL"}});
+  }
+};
+
 // TCP crosses a mobile network's address translation, and shows when the server has gone.
 Chain publisher_chain(const std::string& url) {
-  return {encoded_inlet(true),
+  return {inlet("publisher"),
           {"rtspclientsink",
            {{"location", escape_url(url)},
             {"protocols", "tcp"},
@@ -28,9 +47,9 @@ Chain publisher_chain(const std::string& url) {
        ". Check the link, the server, and the user, password and path in the URL");
 }
 
-class Publisher final : public Output {
+class Publisher final : public Part {
  public:
-  explicit Publisher(const std::string& url)
+  Publisher(const std::string& url, Frames& frames)
       : url_(url),
         pipeline_("publishing", publisher_chain(url), {.on_error = fail_to_publish}),
         inlet_(pipeline_.find("appsrc"), kPublisherBacklog, EncodedInlet::Times::kFromZero) {
@@ -40,13 +59,10 @@ class Publisher final : public Output {
     g_signal_connect(pipeline_.find("rtspclientsink"), "update-sdp", G_CALLBACK(on_description),
                      this);
     pipeline_.start();
-  }
-
-  void take_encoded(const Frame& frame) override {
-    if (inlet_.push(frame))
-      behind_since_ = Nanoseconds::max();
-    else if (behind_since_.load() == Nanoseconds::max())
-      behind_since_ = uptime();
+    encoded_ = frames.watch_encoded([this](const Frame& frame) {
+      behind_since_ =
+          inlet_.push(frame) ? Nanoseconds::max() : std::min(behind_since_.load(), uptime());
+    });
   }
 
   bool is_connected() const override { return is_connected_; }
@@ -62,20 +78,23 @@ class Publisher final : public Output {
     if (behind_since_.load() < uptime() - kServerSilence)
       fail_to_publish("the server takes no video");
   });
+  Subscription encoded_;
 };
 
 }  // namespace
 
-std::optional<OutputPlan> plan_publisher(const Settings& settings) {
-  const std::string& url = settings.publish_url;
-  if (url.empty()) return std::nullopt;
-  return OutputPlan{.name = "publishing to " + redact(url),
-                    .alarm = "NO UPLINK",
-                    .needs_encoder = true,
-                    .heading = "publisher",
-                    .chain = publisher_chain(url),
-                    .summary = "Publishes to " + url,
-                    .open = [url](OutputHost&) { return std::make_unique<Publisher>(url); }};
+template <>
+void plan_part<"publisher">(Plan& plan, Frames& frames) {
+  const auto own = plan.declare<PublishSettings>();
+  if (own.url.empty()) return;
+  if (plan.mode == Mode::kSinglePass) return warn(kOnceIsNotLive);
+  plan.facts.needs_encoder = true;
+  plan.add({.tag = "publisher",
+            .name = "publishing to " + redact(own.url),
+            .alarm = "NO UPLINK",
+            .chain = publisher_chain(own.url),
+            .summary = "Publishes to " + own.url,
+            .open = [&, own] { return std::make_unique<Publisher>(own.url, frames); }});
 }
 
 }  // namespace tpu::feed

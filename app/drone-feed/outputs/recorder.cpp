@@ -1,12 +1,10 @@
 // Records MPEG-TS, which has no index to finish, and so plays up to its last byte after a power
 // cut.
-#include <deque>
-
-#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/outputs/recordings.h"
 #include "app/drone-feed/outputs/segment_store.h"
-#include "app/drone-feed/video/plans.h"
 #include "plugins/gst/meta/attachment.h"
 
 namespace tpu::feed {
@@ -20,7 +18,9 @@ constexpr auto kTendingInterval = 1s;
 /// For longer than this, a pause of the disk is not called recording.
 constexpr auto kLongestPause = 3s;
 constexpr auto kRounding = 1ms;
-constexpr size_t kResultsBacklog = 600;
+/// Pictures go to the muxer in batches, for each of which its two threads wake once.
+constexpr auto kBatchInterval = 250ms;
+constexpr size_t kMostWaitingFrames = 600;
 
 void write_buffer(SegmentStore& store, GstBuffer* buffer) {
   store.write_video(Mapped(buffer).view());
@@ -34,38 +34,31 @@ void write_tables(SegmentStore& store, const GstCaps* caps) {
   }
 }
 
-Chain muxer_chain() { return {encoded_inlet(false), {"mpegtsmux"}, tap()}; }
+Chain muxer_chain() {
+  return {inlet("recorder", false),
+          {"mpegtsmux", {{"name", "muxer"}, {"latency", concat(GST_SECOND)}}},
+          tap()};
+}
 
-class Recorder final : public Output {
+class Recorder final : public Part {
  public:
-  Recorder(const RecordSettings& settings, OutputHost& host, uint64_t& freed_bytes)
+  Recorder(const RecordSettings& settings, Frames& frames, const Controls& controls,
+           uint64_t& freed_bytes)
       : settings_(settings),
-        host_(host),
+        frames_(frames),
+        controls_(controls),
         store_(settings.folder, uint64_t{1000000} * settings.max_megabytes, freed_bytes),
-        pipeline_("recorder", muxer_chain(),
-                  {.on_frame = [this](Frame packets) { write(packets); }}),
-        inlet_(pipeline_.find("appsrc"), kBacklog, EncodedInlet::Times::kKept) {
+        results_(frames.drawn, {kMostWaitingFrames},
+                 std::bind_front(&Recorder::pick_results, this)),
+        pipeline_("recorder", muxer_chain(), {.on_frame = std::bind_front(&Recorder::write, this)}),
+        inlet_(pipeline_.find("appsrc"), kBacklog, EncodedInlet::Times::kKept),
+        pictures_(frames.encoded, {kMostWaitingFrames},
+                  std::bind_front(&Recorder::pick_picture, this)) {
     pipeline_.start();
   }
 
-  void take_picture(const Frame& frame) override {
-    if (!host_.controls().recording) return;
-    const std::lock_guard lock(mutex_);
-    if (results_.size() >= kResultsBacklog) results_.pop_front();
-    results_.push_back({frame.time(), gst::reports_to_record(frame.buffer.get())});
-  }
-
-  void take_encoded(const Frame& frame) override {
-    if (!is_wanted(frame)) return;
-    if (!first_frame_ && frame.is_keyframe()) first_frame_ = frame.time();
-    Nanoseconds idle = Nanoseconds::max();
-    unwritten_since_.compare_exchange_strong(idle, uptime());
-    is_behind_ = !inlet_.push(frame);
-    if (is_behind_) warn("the disk is too slow; the recording has a gap");
-  }
-
   void describe(Status& status) const override {
-    status.recording = host_.controls().recording && is_writing_ && !is_behind_ &&
+    status.recording = controls_.recording && is_writing_ && !is_behind_ &&
                        unwritten_since_.load() > uptime() - kLongestPause;
     if (is_behind_) status.faults.push_back({kAlarm, "the disk is too slow for the recording"});
   }
@@ -73,27 +66,35 @@ class Recorder final : public Output {
   void announce() const override { say("Recording: ", settings_.folder); }
 
   void finish() override {
+    feed_muxer();
     pipeline_.drain();
     pipeline_.stop();
   }
 
  private:
-  bool is_wanted(const Frame& frame);
+  struct Results {
+    Nanoseconds time;
+    std::vector<vision::ReportPtr> reports;
+  };
+
+  std::optional<Results> pick_results(const Frame& frame) const;
+  std::optional<Frame> pick_picture(const Frame& frame);
+  void feed_muxer();
   bool segment_is_due(const Frame& packets) const;
   void write(const Frame& packets);
   std::string take_results(Nanoseconds until);
 
-  RecordSettings settings_;
-  OutputHost& host_;
-  // The encoder's thread's. The second is set before the muxer has any frame.
-  bool is_paused_ = false;
+  const RecordSettings settings_;
+  Frames& frames_;
+  const Controls& controls_;
+  // The encoder's thread's. The last is set before the muxer has any frame.
+  bool is_paused_ = true, has_asked_for_keyframe_ = false;
   std::optional<Nanoseconds> first_frame_;
 
-  std::atomic<bool> is_behind_ = false, has_resumed_ = false;
+  std::atomic<bool> is_behind_ = false;
   std::atomic<bool> is_writing_ = false;  // the disk has taken a picture since the last pause
+  std::atomic<Nanoseconds> resumed_at_ = Nanoseconds::max();  // until that begins a segment
   std::atomic<Nanoseconds> unwritten_since_ = Nanoseconds::max();
-  std::mutex mutex_;  // covers results_, which are by their frames' times
-  std::deque<std::pair<Nanoseconds, std::vector<vision::ReportPtr>>> results_;
 
   // The muxer's thread's.
   SegmentStore store_;
@@ -101,43 +102,65 @@ class Recorder final : public Output {
   Nanoseconds last_tended_{0};
   Nanoseconds origin_{0};  // the frames' time at which the muxer's own is zero
 
+  Inbox<Results> results_;
   Pipeline pipeline_;
   EncodedInlet inlet_;
+  Inbox<Frame> pictures_;
+  Watch timer_ = watch_interval(kBatchInterval, [this] { feed_muxer(); });
 };
 
+auto Recorder::pick_results(const Frame& frame) const -> std::optional<Results> {
+  if (!controls_.recording) return std::nullopt;
+  return Results{frame.time(), gst::reports_to_record(frame.buffer.get())};
+}
+
 // After a pause it starts again at a keyframe, in a new segment.
-bool Recorder::is_wanted(const Frame& frame) {
-  if (!host_.controls().recording) {
+std::optional<Frame> Recorder::pick_picture(const Frame& frame) {
+  if (!controls_.recording) {
     is_paused_ = true;
-    is_behind_ = is_writing_ = false;
+    is_behind_ = is_writing_ = has_asked_for_keyframe_ = false;
   } else if (is_paused_ && frame.is_keyframe()) {
     is_paused_ = false;
-    has_resumed_ = true;
+    resumed_at_ = frame.time();
+    if (!first_frame_) first_frame_ = frame.time();
+  } else if (is_paused_ && !std::exchange(has_asked_for_keyframe_, true)) {
+    frames_.wants_keyframe = true;
   }
-  return !is_paused_;
+  return is_paused_ ? std::nullopt : std::optional(frame.share());
+}
+
+void Recorder::feed_muxer() {
+  while (const std::optional<Frame> frame = pictures_.take()) {
+    Nanoseconds idle = Nanoseconds::max();
+    unwritten_since_.compare_exchange_strong(idle, uptime());
+    is_behind_ = !inlet_.push(*frame);
+    if (is_behind_) warn("the disk is too slow; the recording has a gap");
+  }
 }
 
 bool Recorder::segment_is_due(const Frame& packets) const {
   if (!segment_start_) return true;
   return packets.is_keyframe() &&
          (uptime() - *segment_start_ >= from_seconds(settings_.segment_seconds) - 50ms ||
-          store_.segment_is_large() || has_resumed_);
+          store_.segment_is_large());
 }
 
 void Recorder::write(const Frame& packets) {
   if (!segment_start_) origin_ = *first_frame_ - packets.time();
   const Nanoseconds time = origin_ + packets.time();
-  if (segment_is_due(packets)) {
-    // These are of pictures that were not recorded.
-    if (!segment_start_ || has_resumed_) take_results(time - kRounding);
+  const bool resumes = time + kRounding >= resumed_at_.load();
+  if (resumes) {
+    take_results(time - kRounding);  // which are of pictures that were not recorded
+    resumed_at_ = Nanoseconds::max();
+  }
+  if (resumes || segment_is_due(packets)) {
     store_.begin_segment();
     if (segment_start_) write_tables(store_, packets.caps.get());
     segment_start_ = uptime();
-    has_resumed_ = false;
   }
   write_buffer(store_, packets.buffer.get());
   store_.write_results(take_results(time + kRounding));
-  is_writing_ = true;
+  is_writing_ = controls_.recording && resumed_at_.load() == Nanoseconds::max();
   unwritten_since_ = Nanoseconds::max();
   if (uptime() - last_tended_ >= kTendingInterval) {
     last_tended_ = uptime();
@@ -146,33 +169,34 @@ void Recorder::write(const Frame& packets) {
 }
 
 std::string Recorder::take_results(Nanoseconds until) {
-  std::vector<vision::ReportPtr> due;
-  std::unique_lock lock(mutex_);
-  for (; !results_.empty() && results_.front().first <= until; results_.pop_front()) {
-    due.insert(due.end(), results_.front().second.begin(), results_.front().second.end());
-  }
-  lock.unlock();
   std::string lines;
-  for (const vision::ReportPtr& result : due) lines += result->json() + '\n';
+  while (const auto due = results_.take([&](const Results& one) { return one.time <= until; })) {
+    for (const vision::ReportPtr& report : due->reports) lines += report->json() + '\n';
+  }
   return lines;
 }
 
 }  // namespace
 
-std::optional<OutputPlan> plan_recorder(const Settings& settings) {
-  const RecordSettings& record = settings.record;
-  if (record.folder.empty()) return std::nullopt;
-  return OutputPlan{
-      .name = "recording to " + record.folder,
-      .alarm = kAlarm,
-      .needs_encoder = true,
-      .heading = "recorder",
-      .chain = muxer_chain(),
-      .summary = concat("Records to ", record.folder, " in segments of ", record.segment_seconds,
-                        " s, keeping at most ", record.max_megabytes, " MB"),
-      .open = [record, freed_bytes = std::make_shared<uint64_t>()](OutputHost& host) {
-        return std::make_unique<Recorder>(record, host, *freed_bytes);
-      }};
+template <>
+void plan_part<"recorder">(Plan& plan, Frames& frames, Controls& controls) {
+  const auto record = plan.declare<RecordSettings>();
+  if (record.folder.empty()) return;
+  if (plan.mode == Mode::kSinglePass) {
+    return warn("--once records nothing to ", record.folder, "; its video goes to --output");
+  }
+  const auto open = [&, record, freed_bytes = std::make_shared<uint64_t>()] {
+    return std::make_unique<Recorder>(record, frames, controls, *freed_bytes);
+  };
+  plan.facts.needs_encoder = plan.facts.can_record = true;
+  plan.add(
+      {.tag = "recorder",
+       .name = "recording to " + record.folder,
+       .alarm = kAlarm,
+       .chain = muxer_chain(),
+       .summary = concat("Records to ", record.folder, " in segments of ", record.segment_seconds,
+                         " s, keeping at most ", record.max_megabytes, " MB"),
+       .open = open});
 }
 
 }  // namespace tpu::feed

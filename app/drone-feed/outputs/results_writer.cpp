@@ -4,9 +4,9 @@
 #include <iomanip>
 
 #include "app/drone-feed/base/files.h"
-#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/outputs/capped_files.h"
-#include "app/drone-feed/outputs/output.h"
 #include "plugins/gst/meta/attachment.h"
 
 namespace tpu::feed {
@@ -16,6 +16,28 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMostWaitingResults = 900;  // half a minute
 constexpr const char* kEarlier = ".earlier-";
+
+struct ResultsSettings {
+  std::string file;
+  int megabytes = 1000;
+
+  Keys keys() {
+    Keys keys = section(
+        "inference",
+        {setting::path("results", file,
+                       "A file of JSON Lines. It is replaced, but a run that is unattended or a "
+                       "service sets the old one aside"),
+         setting::whole("results_megabytes", megabytes, {1, 999999},
+                        "The cap on that file and those that were set aside, at which the oldest "
+                        "are deleted")},
+        {{"--results", "results", "FILE",
+          "Write the results as JSON Lines; - is standard output"}});
+    keys[0].anchor = [](const std::string& given, const fs::path& folder) {
+      return given == "-" ? given : (folder / given).string();
+    };
+    return keys;
+  }
+};
 
 struct ResultsTarget {
   fs::path path;
@@ -57,18 +79,16 @@ void check_writable(ResultsTarget& target) {
   if (cause) capped_results(file, target).fail_with(cause);
 }
 
-class ResultsWriter final : public Output {
+class ResultsWriter final : public Part {
  public:
-  explicit ResultsWriter(ResultsTarget& target);
+  ResultsWriter(ResultsTarget& target, Frames& frames);
 
-  void take_picture(const Frame& frame) override;
-  bool has_room() const override {
-    const std::lock_guard lock(mutex_);
-    return waiting_.size() < kMostWaitingResults;
-  }
   void finish() override;
 
  private:
+  using Reports = std::vector<vision::ReportPtr>;
+
+  std::optional<Reports> pick(const Frame& frame);
   void begin() { target_.is_stream ? open_stream() : open_file(); }
   void open_stream();
   void open_file();
@@ -81,16 +101,19 @@ class ResultsWriter final : public Output {
   CappedFiles files_;
   Descriptor file_;
   Watch timer_;
-  bool has_seen_picture_ = false;  // take_picture()'s
-  mutable std::mutex mutex_;       // covers waiting_
-  std::vector<vision::ReportPtr> waiting_;
+  std::atomic<bool> has_seen_picture_ = false;
+  std::optional<Inbox<Reports>> inbox_;
 };
 
-ResultsWriter::ResultsWriter(ResultsTarget& target)
+ResultsWriter::ResultsWriter(ResultsTarget& target, Frames& frames)
     : target_(target), path_(real_path(target.path)), files_(capped_results(path_, target)) {
   // A pipe that is being replaced must not become a file meanwhile.
   target.is_stream = target.is_stream || is_stream(path_);
   check_writable(target);
+  const Inbox<Reports>::Rules rules{
+      kMostWaitingResults, target.path.string() + " is not taking results, so it will have a gap",
+      [this] { loop_.post([this] { write_waiting(); }); }};
+  inbox_.emplace(frames.drawn, rules, std::bind_front(&ResultsWriter::pick, this));
 }
 
 // A pipe cannot be opened before its reader has. Results wait for that.
@@ -132,19 +155,11 @@ void ResultsWriter::set_aside() {
   file_ = files_.open(path_, O_CREAT | O_APPEND);
 }
 
-void ResultsWriter::take_picture(const Frame& frame) {
+auto ResultsWriter::pick(const Frame& frame) -> std::optional<Reports> {
   // Not before the first picture, so that a run which cannot start leaves earlier results alone.
-  if (!std::exchange(has_seen_picture_, true)) {
-    loop_.post([this] { begin(); });
-  }
-  const std::vector<vision::ReportPtr> reports = gst::reports_to_record(frame.buffer.get());
-  if (reports.empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (waiting_.size() >= kMostWaitingResults) {
-    return warn(target_.path.string(), " is not taking results, so it will have a gap");
-  }
-  if (waiting_.empty()) loop_.post([this] { write_waiting(); });
-  waiting_.insert(waiting_.end(), reports.begin(), reports.end());
+  if (!has_seen_picture_.exchange(true)) loop_.post([this] { begin(); });
+  Reports reports = gst::reports_to_record(frame.buffer.get());
+  return reports.empty() ? std::nullopt : std::optional(std::move(reports));
 }
 
 void ResultsWriter::finish() {
@@ -154,31 +169,30 @@ void ResultsWriter::finish() {
 
 void ResultsWriter::write_waiting() {
   if (!file_) return;
-  std::unique_lock lock(mutex_);
-  const std::vector<vision::ReportPtr> reports = std::exchange(waiting_, {});
-  lock.unlock();
-  for (const vision::ReportPtr& report : reports) {
-    if (!target_.is_stream && files_.are_large()) set_aside();
-    files_.write(file_, report->json() + '\n');
+  while (const auto reports = inbox_->take()) {
+    for (const vision::ReportPtr& report : *reports) {
+      if (!target_.is_stream && files_.are_large()) set_aside();
+      files_.write(file_, report->json() + '\n');
+    }
   }
 }
 
 }  // namespace
 
-std::optional<OutputPlan> plan_results(const Settings& settings) {
-  const InferenceSettings& inference = settings.inference;
-  if (inference.results.empty()) return std::nullopt;
+template <>
+void plan_part<"results">(Plan& plan, Frames& frames) {
+  const auto [file, megabytes] = plan.declare<ResultsSettings>();
+  if (file.empty()) return;
   // A service is started again by itself, in the middle of a flight.
-  const bool restarts = settings.source.wait || g_getenv("NOTIFY_SOCKET");
-  const auto target = std::make_shared<ResultsTarget>(
-      ResultsTarget{inference.results, uint64_t{1000000} * inference.results_megabytes, restarts});
-  return OutputPlan{
-      .name = "the results file",
-      .alarm = "NO LOG",
-      .summary =
-          "Writes results to " + (inference.results == "-" ? "standard output" : inference.results),
-      .check = [target] { check_writable(*target); },
-      .open = [target](OutputHost&) { return std::make_unique<ResultsWriter>(*target); }};
+  const bool restarts = plan.mode == Mode::kUnattended || g_getenv("NOTIFY_SOCKET");
+  const auto target =
+      std::make_shared<ResultsTarget>(ResultsTarget{file, uint64_t{1000000} * megabytes, restarts});
+  plan.add({.tag = "results",
+            .name = "the results file",
+            .alarm = "NO LOG",
+            .summary = "Writes results to " + (file == "-" ? "standard output" : file),
+            .check = [target] { check_writable(*target); },
+            .open = [&, target] { return std::make_unique<ResultsWriter>(*target, frames); }});
 }
 
 }  // namespace tpu::feed

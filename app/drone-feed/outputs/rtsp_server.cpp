@@ -5,20 +5,49 @@
 #include <deque>
 #include <map>
 
-#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
+#include "app/drone-feed/config/addresses.h"
 #include "app/drone-feed/flight/links/advertised_uri.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
-#include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
 namespace {
+
+struct RtspSettings : Access {
+  std::optional<bool> enabled;
+  std::optional<Endpoint> listen;
+  int max_viewers = 16;
+
+  Endpoint endpoint() const { return listen.value_or(Endpoint{"127.0.0.1", 8554}); }
+  Keys keys();
+};
+
+Keys RtspSettings::keys() {
+  const auto switch_too = [](Settings& settings, const std::string& given) {
+    settings.given["rtsp.enabled"] = given == "off" ? "false" : "true";
+    return given == "off" ? std::nullopt : std::optional(given);
+  };
+  const SettingList own = {
+      {.name = "enabled",
+       .help = "Unset, RTSP is served unless the display is the only output named",
+       .rule = {ValueKind::kSwitch, "`true` or `false`"},
+       .store = [this](const std::string& given) { enabled = given == "true"; }},
+      local_address(
+          "listen", listen,
+          "Where to serve /feed; unset, `127.0.0.1:8554`. The address need not be up yet"),
+      setting::whole("max_viewers", max_viewers, {1, 256}, "The most viewers at once")};
+  return section("rtsp", own + Access::keys(),
+                 {{"--rtsp", "listen", "HOST:PORT|off",
+                   "Serve here (default 127.0.0.1:8554; port 0 picks one)", switch_too},
+                  kFlag});
+}
 
 /// Shared with the server's threads, which may outlive the RtspServer.
 struct Audience {
   std::mutex mutex;  // covers the rest
   std::map<GstRTSPMedia*, EncodedInlet> inlets;
-  std::function<void()> on_new_viewer;
+  Frames* frames = nullptr;
 };
 
 using namespace std::chrono_literals;
@@ -39,7 +68,7 @@ void connect(gpointer object, const char* signal, GCallback callback, const Audi
       GConnectFlags{});
 }
 
-Chain viewer_chain() { return {encoded_inlet(true), payloader()}; }
+Chain viewer_chain() { return {inlet("viewer"), payloader()}; }
 
 GstElement* create_element(GstRTSPMediaFactory* /*factory*/, const GstRTSPUrl* /*url*/) {
   GstElement* bin = gst_bin_new(nullptr);
@@ -82,7 +111,7 @@ void on_media(GstRTSPMediaFactory* /*factory*/, GstRTSPMedia* media, AudiencePtr
     const std::lock_guard lock((*audience)->mutex);
     (*audience)->inlets.insert_or_assign(
         media, EncodedInlet(appsrc.get(), kViewerBacklog, EncodedInlet::Times::kFromZero));
-    if ((*audience)->on_new_viewer) (*audience)->on_new_viewer();
+    if ((*audience)->frames) (*audience)->frames->wants_keyframe = true;
   });
 }
 
@@ -137,13 +166,11 @@ size_t count_clients(GstRTSPServer* server) {
   return count;
 }
 
-class RtspServer final : public Output {
+class RtspServer final : public Part {
  public:
-  /// `on_new_viewer` is called on any thread.
-  RtspServer(const RtspSettings& settings, std::function<void()> on_new_viewer);
+  RtspServer(const RtspSettings& settings, Frames& frames);
   ~RtspServer() override;
 
-  void take_encoded(const Frame& frame) override;
   void describe(Status& status) const override;
   void announce() const override;
 
@@ -165,15 +192,16 @@ class RtspServer final : public Output {
   Owned<GstRTSPSessionPool> sessions_;
   std::deque<Greeting> greetings_;  // oldest first
   Watch listener_, sweeper_;
+  Subscription encoded_;
 };
 
-RtspServer::RtspServer(const RtspSettings& settings, std::function<void()> on_new_viewer)
+RtspServer::RtspServer(const RtspSettings& settings, Frames& frames)
     : settings_(settings),
       audience_(std::make_shared<Audience>()),
       socket_(bind_socket(settings.endpoint(), G_SOCKET_TYPE_STREAM, "RTSP")),
       server_(gst_rtsp_server_new()),
       sessions_(gst_rtsp_server_get_session_pool(server_.get())) {
-  audience_->on_new_viewer = std::move(on_new_viewer);
+  audience_->frames = &frames;
   auto* factory = GST_RTSP_MEDIA_FACTORY(g_object_new(factory_type(), nullptr));
   const Owned<GstRTSPMountPoints> mounts(gst_rtsp_server_get_mount_points(server_.get()));
   gst_rtsp_mount_points_add_factory(mounts.get(), kStreamPath, factory);
@@ -193,12 +221,16 @@ RtspServer::RtspServer(const RtspSettings& settings, std::function<void()> on_ne
     gst_rtsp_session_pool_cleanup(sessions_.get());  // of viewers that have gone silent
     close_idle_connections();
   });
+  encoded_ = frames.encoded.subscribe([this](const Frame& frame) {
+    const std::lock_guard lock(audience_->mutex);
+    for (auto& [media, viewer] : audience_->inlets) viewer.push(frame);
+  });
 }
 
 RtspServer::~RtspServer() {
   {
     const std::lock_guard lock(audience_->mutex);
-    audience_->on_new_viewer = nullptr;
+    audience_->frames = nullptr;
   }
   const auto remove = [](GstRTSPServer*, GstRTSPClient*, gpointer) {
     return GST_RTSP_FILTER_REMOVE;
@@ -238,11 +270,6 @@ void RtspServer::close_idle_connections() {
   }
 }
 
-void RtspServer::take_encoded(const Frame& frame) {
-  const std::lock_guard lock(audience_->mutex);
-  for (auto& [media, inlet] : audience_->inlets) inlet.push(frame);
-}
-
 void RtspServer::describe(Status& status) const {
   status.rtsp = local_endpoint(socket_.get());
   status.viewers += viewers();
@@ -265,19 +292,20 @@ size_t RtspServer::viewers() const {
 
 }  // namespace
 
-std::optional<OutputPlan> plan_rtsp(const Settings& settings) {
-  if (!settings.serves_rtsp()) return std::nullopt;
-  const RtspSettings& rtsp = settings.rtsp;
-  return OutputPlan{.name = "the RTSP server",
-                    .needs_encoder = true,
-                    .heading = "viewer",
-                    .chain = viewer_chain(),
-                    .summary = concat("Serves ", stream_url(rtsp.endpoint()), " with ",
-                                      rtsp.user.empty() ? "no" : "a", " password"),
-                    .open = [rtsp](OutputHost& host) {
-                      return std::make_unique<RtspServer>(rtsp,
-                                                          [&host] { host.request_keyframe(); });
-                    }};
+template <>
+void plan_part<"rtsp">(Plan& plan, Frames& frames) {
+  const auto rtsp = plan.declare<RtspSettings>();
+  const bool display_alone = plan.facts.has_screen && !plan.facts.needs_encoder;
+  const bool is_usual = !display_alone && plan.mode != Mode::kSinglePass;
+  if (!rtsp.enabled.value_or(rtsp.listen || is_usual)) return;
+  rtsp.check(rtsp.endpoint(), "[rtsp]", "RTSP", "watch");
+  plan.facts.needs_encoder = true;
+  plan.facts.rtsp_has_password = !rtsp.password.empty();
+  plan.add({.tag = "viewer",
+            .name = "the RTSP server",
+            .chain = viewer_chain(),
+            .summary = concat("Serves ", stream_url(rtsp.endpoint()), ' ', rtsp.in_words()),
+            .open = [&, rtsp] { return std::make_unique<RtspServer>(rtsp, frames); }});
 }
 
 }  // namespace tpu::feed

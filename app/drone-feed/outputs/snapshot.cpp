@@ -1,8 +1,8 @@
 // Saves one annotated frame, once tracks and rates have settled. It prefers one with an object.
 #include <cstring>
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "plugins/gst/meta/attachment.h"
 #include "tpuinfer/file.h"
 
@@ -13,6 +13,16 @@ using namespace std::chrono_literals;
 
 // From the first result: when a frame with an object will do, and when any will.
 constexpr auto kSettled = 1500ms, kLongestWait = 2500ms;
+
+struct SnapshotSettings {
+  std::string file;
+
+  Keys keys() {
+    return section(
+        "", {setting::path("snapshot", file, "Save one annotated frame, as PNG or (.jpg) JPEG")},
+        {{"--snapshot", "snapshot", "FILE"}});
+  }
+};
 
 /// The frame to save. It outlives a failure to save it.
 struct Choice {
@@ -37,17 +47,27 @@ Bytes encode_picture(const Frame& frame, const std::filesystem::path& path) {
   return bytes;
 }
 
-class Snapshot final : public Output {
+class Snapshot final : public Part {
  public:
-  Snapshot(std::filesystem::path path, Choice& choice) : path_(std::move(path)), choice_(choice) {
+  Snapshot(std::filesystem::path path, Choice& choice, Frames& frames)
+      : path_(std::move(path)), choice_(choice) {
     if (access(std::filesystem::absolute(path_).parent_path().c_str(), W_OK) != 0) {
       fail(ErrorCode::kInvalidArgument, "cannot save a snapshot as ", path_.string(), ": ",
            std::strerror(errno));
     }
     if (choice_.is_final) save();
+    drawn_ = frames.drawn.subscribe(std::bind_front(&Snapshot::take, this));
   }
 
-  void take_picture(const Frame& frame) override {
+  /// Settles for any frame that had a result.
+  void finish() override {
+    drawn_.reset();
+    if (!choice_.first_result) warn("there was no result, so ", path_.string(), " was not saved");
+    save();
+  }
+
+ private:
+  void take(const Frame& frame) {
     if (choice_.is_final) return;
     for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
       consider(frame, *carried.report);
@@ -55,13 +75,6 @@ class Snapshot final : public Output {
     if (choice_.is_final) loop_.post([this] { save(); });
   }
 
-  /// Settles for any frame that had a result.
-  void finish() override {
-    if (!choice_.first_result) warn("there was no result, so ", path_.string(), " was not saved");
-    save();
-  }
-
- private:
   void consider(const Frame& frame, const vision::Result& result) {
     const bool shows = !result.objects.empty() || !result.classes.empty() || !result.areas.empty();
     if (!choice_.first_result) choice_.first_result = uptime();
@@ -82,16 +95,20 @@ class Snapshot final : public Output {
 
   Loop& loop_ = Loop::current();
   std::filesystem::path path_;
-  Choice& choice_;  // take_picture() leaves it alone once it is final
+  Choice& choice_;  // take() leaves it alone once it is final
+  Subscription drawn_;
 };
 
 }  // namespace
 
-std::optional<OutputPlan> plan_snapshot(const Settings& settings) {
-  if (settings.snapshot.empty()) return std::nullopt;
-  return OutputPlan{.name = "the snapshot",
-                    .open = [path = settings.snapshot, choice = std::make_shared<Choice>()](
-                                OutputHost&) { return std::make_unique<Snapshot>(path, *choice); }};
+template <>
+void plan_part<"snapshot">(Plan& plan, Frames& frames) {
+  const std::string file = plan.declare<SnapshotSettings>().file;
+  if (file.empty()) return;
+  const auto open = [&, file, choice = std::make_shared<Choice>()] {
+    return std::make_unique<Snapshot>(file, *choice, frames);
+  };
+  plan.add({.tag = "snapshot", .name = "the snapshot", .open = open});
 }
 
 }  // namespace tpu::feed

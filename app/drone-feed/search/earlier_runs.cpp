@@ -1,8 +1,6 @@
 #include "app/drone-feed/search/earlier_runs.h"
 
 #include <algorithm>
-#include <iomanip>
-#include <mutex>
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/search/journal.h"
@@ -13,48 +11,9 @@ namespace tpu::feed {
 
 namespace fs = std::filesystem;
 
-fs::path run_path(const fs::path& folder, int number) {
-  return folder / concat(std::setfill('0'), std::setw(4), number);
-}
-
-std::vector<int> list_runs(const fs::path& folder) {
-  std::vector<int> numbers;
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder, missing)) {
-    const std::string name = entry.path().filename();
-    guint64 number = 0;
-    if (g_ascii_string_to_unsigned(name.c_str(), 10, 1, 999'999'999, &number, nullptr) &&
-        entry.path() == run_path(folder, static_cast<int>(number)) &&
-        is_journal(entry.path() / kJournalFile)) {
-      numbers.push_back(static_cast<int>(number));
-    }
-  }
-  std::ranges::sort(numbers);
-  return numbers;
-}
-
-bool judge_stored(const fs::path& run, int id, Verdict verdict) {
-  static std::mutex one_at_a_time;  // as the folder's lock is not waited for
-  const std::lock_guard lock(one_at_a_time);
-  if (!is_journal(run / kJournalFile)) return false;
-  std::optional<RunFolder> folder = RunFolder::open(run);
-  if (!folder) fail(ErrorCode::kIo, "a program is writing that run. Try again, or use its page");
-  RunRecord record = read_journal(run / kJournalFile);
-  if (!record.sightings.contains(id)) return false;
-  record.sightings[id].verdict = verdict;
-  folder->append(journal_lines({.sightings = {*record.sightings.find(id)}}));
-  try {
-    folder->save_maps(std::move(record));
-    folder->append(kJournalEnd);
-  } catch (const Error& error) {
-    warn("the map files of ", run.string(), " lack a verdict until the next start: ", error.what());
-  }
-  return true;
-}
-
-EarlierRuns::EarlierRuns(const fs::path& folder, const fs::path& own) {
-  for (const int number : list_runs(folder)) {
-    if (const fs::path path = run_path(folder, number); path != own) take_over(path);
+EarlierRuns::EarlierRuns(const Runs& runs, const fs::path& own) {
+  for (const int number : runs.numbers()) {
+    if (const fs::path path = runs.path_of(number); path != own) take_over(path);
   }
 }
 

@@ -1,9 +1,8 @@
-// The output that keeps sightings on the disk. It has a thread of its own, so a disk that stalls
+// The part that keeps sightings on the disk. It has a thread of its own, so a disk that stalls
 // or fills stops neither the finding of sightings nor the alerts.
 #include <algorithm>
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/search/map_files.h"
 #include "app/drone-feed/search/store.h"
 
@@ -21,7 +20,7 @@ constexpr auto kSaveInterval = 250ms;
 /// The map files are written whole, so the larger they are the less often that is done.
 constexpr double kMapBytesPerSecond = 20'000, kLeastMapSeconds = 2;
 
-class Keeper final : public Output {
+class Keeper final : public Part {
  public:
   Keeper(const SightingSettings& settings, Logbook& logbook, SightingStore::Progress& progress)
       : folder_(settings.folder),
@@ -29,7 +28,6 @@ class Keeper final : public Output {
         progress_(progress),
         store_(folder_, uint64_t{1000000} * settings.max_megabytes, logbook, progress) {}
 
-  bool has_room() const override { return logbook_.has_room_for_photos(); }
   void describe(Status& status) const override {
     if (is_full_) status.faults.push_back({kKeeperAlarm, kRunIsFull});
   }
@@ -73,19 +71,20 @@ void check_can_be_made(const fs::path& folder) {
 
 }  // namespace
 
-std::optional<OutputPlan> plan_keeper(const Settings& settings) {
-  const SightingSettings& sightings = settings.sightings;
-  if (sightings.folder.empty()) return std::nullopt;
-  return OutputPlan{
-      .name = "the sightings folder",
-      .alarm = kKeeperAlarm,
-      .tries_at_end = true,
-      .summary = "Keeps sightings in " + sightings.folder,
-      .check = [sightings] { check_can_be_made(sightings.folder); },
-      .open =
-          [sightings, progress = std::make_shared<SightingStore::Progress>()](OutputHost& host) {
-            return std::make_unique<Keeper>(sightings, host.logbook(), *progress);
-          }};
+template <>
+void plan_part<"keeper">(Plan& plan, Logbook& logbook) {
+  const auto own = plan.settings.get<SightingSettings>();
+  if (own.folder.empty()) return;
+  const auto open = [&, own, progress = std::make_shared<SightingStore::Progress>()] {
+    return std::make_unique<Keeper>(own, logbook, *progress);
+  };
+  plan.add({.tag = "keeper",
+            .name = "the sightings folder",
+            .alarm = kKeeperAlarm,
+            .tries_at_end = true,
+            .summary = "Keeps sightings in " + own.folder,
+            .check = [own] { check_can_be_made(own.folder); },
+            .open = open});
 }
 
 }  // namespace tpu::feed

@@ -28,12 +28,12 @@ void Logbook::open() {
 void Logbook::close() {
   const std::lock_guard lock(mutex_);
   is_open_ = false;
-  closed_.notify_all();
+  progress_.notify_all();
 }
 
 void Logbook::await_close() const {
   std::unique_lock lock(mutex_);
-  closed_.wait(lock, [this] { return !is_open_; });
+  progress_.wait(lock, [this] { return !is_open_; });
 }
 
 bool Logbook::has_begun() const {
@@ -163,11 +163,12 @@ std::pair<int, PhotoPtr> Logbook::waiting_photo() const {
 void Logbook::photo_is_done(int id, const PhotoPtr& photo) {
   const std::lock_guard lock(mutex_);
   if (photos_.contains(id) && photos_.at(id) == photo) remove_photo(id);
+  progress_.notify_all();
 }
 
-bool Logbook::has_room_for_photos() const {
-  const std::lock_guard lock(mutex_);
-  return photo_bytes_ < kMostPhotoBytes / 2;
+void Logbook::await_room_for_photos(const std::stop_token& patience) const {
+  std::unique_lock lock(mutex_);
+  progress_.wait(lock, patience, [this] { return photo_bytes_ < kMostPhotoBytes / 2; });
 }
 
 void Logbook::note_saved(const RunRecord& changes, const Cursor& cursor) {
@@ -175,10 +176,20 @@ void Logbook::note_saved(const RunRecord& changes, const Cursor& cursor) {
   for (const auto& [id, sighting] : changes.sightings) {
     if (unsaved_.contains(id) && unsaved_.at(id).revision <= cursor.revision) unsaved_.erase(id);
   }
+  progress_.notify_all();
 }
 
 bool Logbook::is_saved(int id) const {
   const std::lock_guard lock(mutex_);
+  return disk_has(id);
+}
+
+void Logbook::await_saving(int id, std::chrono::seconds longest) const {
+  std::unique_lock lock(mutex_);
+  progress_.wait_for(lock, longest, [&] { return disk_has(id); });
+}
+
+bool Logbook::disk_has(int id) const {
   const auto found = run_.sightings.find(id);
   return found != run_.sightings.end() && !unsaved_.contains(id) &&
          !(found->second.is_mark() && photos_.contains(id));

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <stop_token>
 
 #include "app/drone-feed/search/sighting.h"
 
@@ -58,12 +59,13 @@ class Logbook {
   /// Photos wait here to be saved, and are dropped if too many do. The id is 0 if none waits.
   std::pair<int, PhotoPtr> waiting_photo() const;
   void photo_is_done(int id, const PhotoPtr& photo);
-  bool has_room_for_photos() const;
+  void await_room_for_photos(const std::stop_token& patience) const;
 
   /// These changes, which were read up to that cursor, are now on the disk.
   void note_saved(const RunRecord& changes, const Cursor& cursor);
   /// Whether the disk has the sighting with its verdict, or the mark with its picture.
   bool is_saved(int id) const;
+  void await_saving(int id, std::chrono::seconds longest) const;
   /// The ids of those that it has lacked for at least that long.
   std::vector<int> unsaved(std::chrono::seconds patience = {}) const;
 
@@ -76,10 +78,11 @@ class Logbook {
   void note_change(int id);
   void note_unsaved(int id);
   void remove_photo(int id);
+  bool disk_has(int id) const;
 
   std::atomic<int> run_number_ = 0;
   mutable std::mutex mutex_;  // covers the rest
-  mutable std::condition_variable closed_;
+  mutable std::condition_variable_any progress_;
   bool has_begun_ = false, is_open_ = false;
   RunRecord run_;
   int last_id_ = 0;

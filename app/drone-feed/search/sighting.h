@@ -13,7 +13,6 @@
 
 namespace tpu::feed {
 
-using reading::UtcTime;
 using vision::Place;
 
 /// What the pilot made of a sighting. One that is dismissed is left out of the map files.

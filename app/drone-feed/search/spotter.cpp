@@ -1,29 +1,29 @@
-// The output that turns tracks into sightings and alerts. On the frame's path it only notes the
+// The part that turns tracks into sightings and alerts. On the frame's path it only notes the
 // result, and now and then copies a frame. Its own thread does the rest, and touches no disk.
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <deque>
-#include <filesystem>
+#include <future>
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/check.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
-#include "app/drone-feed/outputs/output.h"
 #include "app/drone-feed/search/alerts.h"
 #include "app/drone-feed/search/merger.h"
 #include "app/drone-feed/search/photos.h"
+#include "app/drone-feed/search/runs.h"
 #include "plugins/gst/meta/attachment.h"
-#include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/labels/labels.h"
+#include "plugins/vision/text.h"
+#include "plugins/vision/track/tracker.h"
 
 namespace tpu::feed {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLookInterval = 90ms;
+/// No detection then falls between two looks.
+constexpr auto kLookInterval = vision::kJustSeen;
 /// By then, the readings from after a frame have come too.
 constexpr auto kTelemetryWait = 300ms;
 constexpr auto kPathInterval = 1s;
@@ -34,6 +34,9 @@ constexpr int kNiceness = 10;
 /// A clock that moves by less is only being kept right.
 constexpr auto kLeastClockStep = 2s;
 constexpr auto kSavingTime = 3s;
+
+/// Throws Error, which starts with "classes: ", if the model lacks one of them.
+using ClassChecker = void(const Settings&, const std::string& classes);
 
 /// What the frame's path leaves for the spotter's thread.
 struct Note {
@@ -50,67 +53,71 @@ UtcTime system_time() {
   return std::chrono::time_point_cast<UtcTime::duration>(std::chrono::system_clock::now());
 }
 
-/// Throws Error for a class that the model lacks.
-void check_classes(Settings settings) {
-  if (settings.sightings.classes.empty()) return;
-  std::string& detected = settings.inference.properties["classes"];
-  for (const std::string_view name : vision::split(settings.sightings.classes, ",")) {
+void check_wanted(const Settings& settings, ClassChecker& check_classes) try {
+  const std::string wanted = settings.get<SightingSettings>().classes;
+  const std::string detected = settings.text("inference.classes");
+  for (const std::string_view name : vision::split(wanted, ",")) {
     if (detected.empty() ||
         vision::is_listed(detected, name, vision::parse_number(name).value_or(-1)))
       continue;
     warn("'", name,
          "' is in sightings.classes but not in inference.classes, so it may never be seen");
   }
-  detected = settings.sightings.classes;
-  try {
-    check_model(settings);
-  } catch (const Error& error) {
-    // Any other fault of the model is the annotator's to report.
-    if (!std::string_view(error.what()).starts_with("classes: ")) return;
-    fail(ErrorCode::kInvalidArgument, "sightings.", error.what());
-  }
+  if (!wanted.empty()) check_classes(settings, wanted);
+} catch (const Error& error) {
+  refuse("sightings.", error.what());
 }
 
-class Spotter final : public Output {
+ViewSettings view_of(const FlightSettings& flight, const Footage& footage) {
+  if (flies_demo(footage, flight)) return demo_view(footage, flight.view);
+  if (flight.has_link()) warn_of_missing_view(flight.view);
+  if (!flight.has_telemetry()) {
+    warn(
+        "sightings will have no position, as there is no telemetry. Give --telemetry a log, or set "
+        "up [mavlink] or [msp] for the flight controller");
+  }
+  return flight.view;
+}
+
+class Spotter final : public Part {
  public:
-  Spotter(const Settings& settings, OutputHost& host);
+  Spotter(const Settings& settings, const Facts& facts, Frames& frames, const Telemetry& telemetry,
+          Logbook& logbook, Controls& controls, AlertChannel& pilot);
   ~Spotter() override { logbook_.close(); }
 
-  void take_clean_picture(const Frame& frame) override;
-  void take_picture(const Frame& frame) override;
-  int take_mark() override;
-  bool has_room() const override;
   void describe(Status& status) const override;
   void finish() override;
 
  private:
-  void note(const Frame& frame, const vision::ReportPtr& report);
+  std::optional<Note> note(const Frame& frame);
   bool is_wanted(const vision::Object& object);
   void read_notes(Nanoseconds until);
   void read(const Note& note);
+  void photograph(const Note& note, Look& look, PhotoPtr& whole) const;
   UtcTime time_of(const Note& note, std::optional<UtcTime> by_aircraft);
-  void add_marks(const Note& note, const Look& look, const Vantage& vantage);
+  void add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,
+                 const PhotoPtr& photo);
   void extend_path(const Look& look, const Vantage& vantage);
   void tell_pilot(const Look& look);
 
-  OutputHost& host_;
-  Logbook& logbook_ = host_.logbook();
-  const std::string classes_, source_;
-  const bool has_folder_, is_live_;
-  const std::optional<UtcTime> filmed_at_;
+  Loop& loop_ = Loop::current();
+  const SightingSettings settings_;
+  const Facts facts_;
+  const bool has_folder_ = !settings_.folder.empty(), is_live_;
+  const std::stop_token patience_;
+  const Telemetry& telemetry_;
+  Logbook& logbook_;
+  AlertChannel& pilot_;
 
-  // The frame's path has these, and the supervisor's lock keeps its calls apart.
+  // The frame's path has these.
   std::map<int, bool> wanted_;  // by class
-  PhotoChooser chooser_;
   Nanoseconds next_note_ = Nanoseconds::min(), next_look_ = Nanoseconds::min();
-  bool saw_clean_picture_ = false;
-  std::vector<int> marks_;  // that wait for a frame
 
   mutable std::mutex mutex_;  // covers the four below
-  std::deque<Note> notes_;
-  int copies_ = 0;  // among those
+  PhotoChooser chooser_;
+  std::vector<int> marks_;  // that wait for a frame
+  int copies_ = 0;          // among the notes
   std::string banner_;
-  std::vector<int> jumped_tracks_;
 
   Locator locator_;
   Merger merger_;
@@ -121,104 +128,78 @@ class Spotter final : public Output {
   Look last_look_;
   std::optional<PathPoint> last_point_;
   Watch timer_;
+  Subscription marking_;
+  std::optional<Inbox<Note>> notes_;
 };
 
-std::string source_in_words(const SourceSettings& source) {
-  if (source.kind() == SourceKind::kDemo) return "the demo flight, which is not real";
-  if (source.kind() == SourceKind::kCamera) return "the camera";
-  return source.kind() == SourceKind::kUrl
-             ? redact(source.location)
-             : std::filesystem::path(source.location).filename().string();
-}
-
-Spotter::Spotter(const Settings& settings, OutputHost& host)
-    : host_(host),
-      classes_(settings.sightings.classes),
-      source_(source_in_words(settings.source)),
-      has_folder_(!settings.sightings.folder.empty()),
-      is_live_(!settings.once),
-      filmed_at_(settings.filmed_at),
-      locator_(flies_demo(settings) ? demo_view(settings) : settings.view),
-      merger_(logbook_, settings.is_still) {
-  check_classes(settings);
-  if (settings.mavlink.links() > 0 || !settings.msp.serial.empty()) {
-    warn_of_missing_view(settings);
-  } else if (settings.telemetry.file.empty() && !flies_demo(settings)) {
-    warn(
-        "sightings will have no position, as there is no telemetry. Give --telemetry a log, or set "
-        "up [mavlink] or [msp] for the flight controller");
-  }
-  // On Linux this is the thread's own. With one core, frames then come first.
-  if (is_live_) setpriority(PRIO_PROCESS, 0, kNiceness);
-  timer_ = watch_interval(is_live_ ? 100ms : 5ms, [this] {
-    read_notes(is_live_ ? uptime() - kTelemetryWait : Nanoseconds::max());
-  });
+Spotter::Spotter(const Settings& settings, const Facts& facts, Frames& frames,
+                 const Telemetry& telemetry, Logbook& logbook, Controls& controls,
+                 AlertChannel& pilot)
+    : settings_(settings.get<SightingSettings>()),
+      facts_(facts),
+      is_live_(settings.mode() != Mode::kSinglePass),
+      patience_(frames.clean.patience),
+      telemetry_(telemetry),
+      logbook_(logbook),
+      pilot_(pilot),
+      locator_(view_of(FlightSettings::of(settings), facts.footage)),
+      merger_(logbook, facts.is_still && facts.is_still()) {
   logbook_.open();
+  marking_ = controls.marks.subscribe([this](int& id) {
+    id = has_folder_ ? logbook_.new_id() : 0;
+    const std::lock_guard lock(mutex_);
+    if (id) marks_.push_back(id);
+  });
+  Inbox<Note>::Rules rules{kMostNotes, "sightings cannot keep up, and may miss something"};
+  if (is_live_) {
+    timer_ = watch_interval(100ms, [this] { read_notes(uptime() - kTelemetryWait); });
+  } else {
+    rules.capacity = kMostCopies - 2;  // so that no photo is passed over
+    rules.on_arrival = [this] { loop_.post([this] { read_notes(Nanoseconds::max()); }); };
+  }
+  notes_.emplace(frames.clean, rules, std::bind_front(&Spotter::note, this));
 }
 
 bool Spotter::is_wanted(const vision::Object& object) {
   const auto [entry, is_new] = wanted_.try_emplace(object.class_id, true);
-  if (is_new && !classes_.empty()) {
-    entry->second = vision::is_listed(classes_, object.label, object.class_id);
+  if (is_new && !settings_.classes.empty()) {
+    entry->second = vision::is_listed(settings_.classes, object.label, object.class_id);
   }
   // A box that lingers after its object was lost may be anywhere.
   return entry->second && object.track && object.found_in.any();
 }
 
-void Spotter::take_clean_picture(const Frame& frame) {
-  saw_clean_picture_ = true;
-  if (frame.time() < next_look_ && marks_.empty()) return;
-  vision::ReportPtr report;
+// With no result, as while inference is down, the path is still recorded, and marks are taken.
+std::optional<Note> Spotter::note(const Frame& frame) {
+  std::unique_lock lock(mutex_);
+  if (frame.time() < next_look_ && marks_.empty()) return std::nullopt;
+  Note note{frame.time(), Owned<GstCaps>(gst_caps_ref(frame.caps.get()))};
   for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
     // Between results, boxes are only the tracker's guess.
-    if (carried.tracked && carried.fresh) report = carried.report;
+    if (carried.tracked && carried.fresh) note.report = carried.report;
   }
-  note(frame, report);
-}
-
-// While inference is down, the path is still recorded, and marks are still taken.
-void Spotter::take_picture(const Frame& frame) {
-  if (!std::exchange(saw_clean_picture_, false)) note(frame, nullptr);
-}
-
-int Spotter::take_mark() {
-  const int id = has_folder_ ? logbook_.new_id() : 0;
-  if (id) marks_.push_back(id);
-  return id;
-}
-
-void Spotter::note(const Frame& frame, const vision::ReportPtr& report) {
-  if (!report && marks_.empty() && frame.time() < next_note_) return;
-  std::unique_lock lock(mutex_);
-  const bool may_copy = has_folder_ && copies_ < kMostCopies, may_mark = copies_ < 2 * kMostCopies;
-  if (notes_.size() >= kMostNotes) return warn("sightings cannot keep up, and may miss something");
-  for (const int track : std::exchange(jumped_tracks_, {})) chooser_.forget(track);
-  lock.unlock();
-
-  Note note{frame.time(), Owned<GstCaps>(gst_caps_ref(frame.caps.get())), report};
+  if (!note.report && marks_.empty() && note.time < next_note_) return std::nullopt;
   next_note_ = note.time + 3 * kLookInterval;
-  if (report) {
+  if (note.report) {
     next_look_ = note.time + kLookInterval;
-    for (const vision::Object& object : report->objects) {
+    for (const vision::Object& object : note.report->objects) {
       if (is_wanted(object)) note.objects.push_back(&object);
     }
-    if (may_copy) note.subjects = chooser_.choose(note.objects, note.time);
+    if (has_folder_ && copies_ < kMostCopies)
+      note.subjects = chooser_.choose(note.objects, note.time);
   }
-  if (may_mark) note.marks = std::exchange(marks_, {});
-  if (!note.marks.empty() || !note.subjects.empty()) note.copy = frame.copy();
-  lock.lock();
-  copies_ += note.copy.buffer != nullptr;
-  notes_.push_back(std::move(note));
-}
-
-bool Spotter::has_room() const {
-  const std::lock_guard lock(mutex_);
-  return notes_.size() < kMostCopies - 1;
+  if (copies_ < 2 * kMostCopies) note.marks = std::exchange(marks_, {});
+  if (note.marks.empty() && note.subjects.empty()) return note;
+  ++copies_;
+  lock.unlock();
+  note.copy = frame.copy();
+  return note;
 }
 
 void Spotter::describe(Status& status) const {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   status.banner = banner_;
+  lock.unlock();
   status.keeps_marks = has_folder_;
   status.unsaved = has_folder_ ? logbook_.unsaved(kSavingTime).size() : 0;
   if (status.unsaved == 0) return;
@@ -228,23 +209,22 @@ void Spotter::describe(Status& status) const {
 }
 
 void Spotter::finish() {
+  marking_.reset();
   read_notes(Nanoseconds::max());
+  notes_.reset();
   merger_.finish();
   // No frame came for these.
   if (start_)
-    add_marks({.marks = marks_}, last_look_, {.view = decltype(Vantage::view)("no picture")});
+    add_marks(marks_, last_look_, {.view = decltype(Vantage::view)("no picture")}, nullptr);
 }
 
 void Spotter::read_notes(Nanoseconds until) {
-  std::unique_lock lock(mutex_);
-  for (size_t left = notes_.size(); left > 0 && notes_.front().time <= until; --left) {
-    const Note next = std::move(notes_.front());
-    notes_.pop_front();
-    copies_ -= next.copy.buffer != nullptr;
-    lock.unlock();
-    read(next);
-    lock.lock();
-    for (const int track : merger_.take_jumps()) jumped_tracks_.push_back(track);
+  while (const auto next = notes_->take([until](const Note& one) { return one.time <= until; })) {
+    if (!is_live_) logbook_.await_room_for_photos(patience_);
+    read(*next);
+    const std::lock_guard lock(mutex_);
+    copies_ -= next->copy.buffer != nullptr;
+    for (const int track : merger_.take_jumps()) chooser_.forget(track);
   }
 }
 
@@ -260,10 +240,10 @@ UtcTime Spotter::time_of(const Note& note, std::optional<UtcTime> by_aircraft) {
   } else if (is_live_ && !was_sure) {
     utc_at_zero_ = system_time() - since_zero(uptime());
   } else if (is_first) {
-    utc_at_zero_ = filmed_at_.value_or(system_time()) - since_zero(note.time);
+    utc_at_zero_ = facts_.filmed_at.value_or(system_time()) - since_zero(note.time);
   }
   if (is_first) {
-    logbook_.begin(utc_at_zero_ + since_zero(note.time), source_);
+    logbook_.begin(utc_at_zero_ + since_zero(note.time), facts_.footage.name);
   } else if (!was_sure && abs(utc_at_zero_ - before) > kLeastClockStep) {
     merger_.step_clock(utc_at_zero_ - before);
   }
@@ -273,27 +253,41 @@ UtcTime Spotter::time_of(const Note& note, std::optional<UtcTime> by_aircraft) {
 void Spotter::read(const Note& note) {
   GstVideoInfo video;
   if (!gst_video_info_from_caps(&video, note.format.get())) return;
-  const Vantage vantage = locator_.at(host_.telemetry(), note.time,
+  const Vantage vantage = locator_.at(telemetry_, note.time,
                                       {video.width, video.height, 1.0 * video.par_n / video.par_d});
   Look look{.utc = time_of(note, vantage.utc), .view = vantage.view};
   look.seconds = std::chrono::duration<double>(note.time - *start_).count();
   if (vantage.position) look.aircraft = vantage.position->place;
   last_look_ = look;
-  add_marks(note, look, vantage);
-
-  const auto surroundings = note.subjects.empty() ? nullptr : small_picture(note.copy);
   for (const vision::Object* object : note.objects) {
-    Glimpse& glimpse = look.glimpses.emplace_back(glimpse_of(*object, vantage.view));
-    if (std::ranges::find(note.subjects, object) == note.subjects.end()) continue;
-    glimpse.photo = take_photo(note.copy, object->box, photo_quality(*object), surroundings);
+    look.glimpses.push_back(glimpse_of(*object, vantage.view));
   }
+  PhotoPtr whole;
+  if (note.copy.buffer)
+    std::async(std::launch::async, [&] { photograph(note, look, whole); }).get();
+  add_marks(note.marks, look, vantage, whole);
   merger_.take(look);
   extend_path(look, vantage);
   tell_pilot(look);
 }
 
-void Spotter::add_marks(const Note& note, const Look& look, const Vantage& vantage) {
-  if (note.marks.empty()) return;
+// This is the slow work, so it has a thread of low priority, which takes no lock.
+void Spotter::photograph(const Note& note, Look& look, PhotoPtr& whole) const {
+  name_this_thread("photos");
+  if (is_live_) setpriority(PRIO_PROCESS, 0, kNiceness);  // which on Linux is the thread's own
+  const auto surroundings = small_picture(note.copy);
+  for (size_t i = 0; i < note.objects.size(); ++i) {
+    const vision::Object* object = note.objects[i];
+    if (std::ranges::find(note.subjects, object) == note.subjects.end()) continue;
+    look.glimpses[i].photo =
+        take_photo(note.copy, object->box, photo_quality(*object), surroundings);
+  }
+  if (!note.marks.empty()) whole = take_photo(note.copy, vision::kWholeFrame, 0, surroundings);
+}
+
+void Spotter::add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,
+                        const PhotoPtr& photo) {
+  if (ids.empty()) return;
   Sighting mark{.label = "mark",
                 .first_seen = look.utc,
                 .last_seen = look.utc,
@@ -309,18 +303,13 @@ void Spotter::add_marks(const Note& note, const Look& look, const Vantage& vanta
   } else {
     mark.why_no_place = middle.reason;
   }
-  const PhotoPtr photo =
-      note.copy.buffer ? take_photo(note.copy, *mark.box, 0, small_picture(note.copy)) : nullptr;
-  for (const int id : note.marks) {
+  for (const int id : ids) {
     mark.id = id;
     logbook_.put(mark, photo);
     alerts_.add_mark(id, look.seconds);
   }
   // A single pass outruns the disk, and would say that the mark is not saved.
-  for (const auto due = uptime() + kSavingTime;
-       !is_live_ && !logbook_.is_saved(mark.id) && uptime() < due;) {
-    g_usleep(10'000);
-  }
+  if (!is_live_) logbook_.await_saving(mark.id, kSavingTime);
 }
 
 void Spotter::extend_path(const Look& look, const Vantage& vantage) {
@@ -340,7 +329,7 @@ void Spotter::tell_pilot(const Look& look) {
   for (const int id : merger_.take_news()) alerts_.add(id);
   if (const auto line = alerts_.take_due(look.seconds, look.aircraft)) {
     if (is_live_) say("Sighting:  ", *line);
-    host_.alert(*line);
+    pilot_.send(*line);
   }
   const std::lock_guard lock(mutex_);
   banner_ = alerts_.banner(look.seconds);
@@ -348,17 +337,27 @@ void Spotter::tell_pilot(const Look& look) {
 
 }  // namespace
 
-std::optional<OutputPlan> plan_spotter(const Settings& settings) {
-  if (!settings.sightings.is_on()) return std::nullopt;
-  return OutputPlan{
-      .name = "sightings",
-      .alarm = "NO ALERTS",
-      .check =
-          [settings] {
-            const Locator trial(settings.view);
-            check_classes(settings);
-          },
-      .open = [settings](OutputHost& host) { return std::make_unique<Spotter>(settings, host); }};
+template <>
+void plan_part<"spotter">(Plan& plan, Frames& frames, Telemetry& telemetry, Logbook& logbook,
+                          Controls& controls, AlertChannel& pilot, ClassChecker& check_classes) {
+  const auto own = plan.declare<SightingSettings>();
+  if (own.folder.empty() && own.classes.empty()) return;
+  if (!plan.facts.tracks) {
+    refuse(
+        "sightings are made from tracks, so leave out --no-track, or track = false under "
+        "[inference]");
+  }
+  plan.facts.finds_sightings = plan.facts.needs_telemetry = true;
+  const auto check = [&, settings = plan.settings] {
+    const Locator trial(settings.get<ViewSettings>());
+    check_wanted(settings, check_classes);
+  };
+  const auto open = [&, settings = plan.settings, check, facts = plan.facts] {
+    check();
+    return std::make_unique<Spotter>(settings, facts, frames, telemetry, logbook, controls, pilot);
+  };
+  plan.add(
+      {.tag = "spotter", .name = "sightings", .alarm = "NO ALERTS", .check = check, .open = open});
 }
 
 }  // namespace tpu::feed

@@ -28,22 +28,22 @@ fs::path made_writable(fs::path folder) {
 
 SightingStore::SightingStore(fs::path folder, uint64_t cap_bytes, Logbook& logbook,
                              Progress& progress)
-    : folder_(made_writable(std::move(folder))),
+    : runs_{made_writable(std::move(folder))},
       cap_bytes_(cap_bytes),
       logbook_(logbook),
       progress_(progress),
-      earlier_(folder_, progress.run) {}
+      earlier_(runs_, progress.run) {}
 
 void SightingStore::open_run() {
   std::error_code error;
   if (progress_.run.empty() || !fs::is_directory(progress_.run, error)) {
-    const std::vector<int> runs = list_runs(folder_);
+    const std::vector<int> runs = runs_.numbers();
     int number = runs.empty() ? 1 : runs.back() + 1;
-    while (!fs::create_directory(run_path(folder_, number), error)) {
-      if (error && error != std::errc::file_exists) fail_to_store(folder_, error.value());
+    while (!fs::create_directory(runs_.path_of(number), error)) {
+      if (error && error != std::errc::file_exists) fail_to_store(runs_.folder, error.value());
       ++number;
     }
-    progress_.run = run_path(folder_, number);
+    progress_.run = runs_.path_of(number);
     logbook_.set_run_number(number);
   }
   run_ = RunFolder::open(progress_.run);
@@ -60,7 +60,7 @@ bool SightingStore::make_room(uint64_t bytes) {
   const uint64_t room = cap_bytes_ - std::min(earlier_.bytes(), cap_bytes_ / 2);
   while (own() > room && delete_a_photo()) continue;
   if (earlier_.bytes() + own() > cap_bytes_) {
-    warn(folder_.string(),
+    warn(runs_.folder.string(),
          " has outgrown sightings.max_megabytes, as verdicts and marks are never ",
          "deleted. Raise it, or move old runs away");
   }

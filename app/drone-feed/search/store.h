@@ -39,7 +39,7 @@ class SightingStore {
   bool make_room(uint64_t bytes);
   bool delete_a_photo();
 
-  std::filesystem::path folder_;
+  Runs runs_;
   uint64_t cap_bytes_;
   Logbook& logbook_;
   Progress& progress_;

@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugins/vision/labels/labels.h"
+#include "plugins/vision/draw/category.h"
 
 namespace tpu::feed {
 namespace {
-
-/// Detectors take these for each other. Other labels are never merged, so that no person is lost
-/// in the sighting of something else.
-constexpr std::string_view kPeople = "person,people,pedestrian,human";
-constexpr std::string_view kVehicles = "car,van,truck,bus,pickup,vehicle";
 
 constexpr double kLeastDoubt = 0.25;   // the share of the error that no two frames have in common
 constexpr double kDriftSeconds = 60;   // after which two fixes have none in common
@@ -20,10 +15,6 @@ constexpr double kWalkingSpeed = 1.5;  // metres a second
 constexpr double kLongestStroll = 4;   // seconds out of view that a walker is allowed for
 constexpr double kLongestReckoning = 60;  // seconds for which a moving object's way is predicted
 constexpr double kMostStraying = 10;      // metres from that way
-
-bool is_among(std::string_view kin, const std::string& label) {
-  return vision::is_listed(kin, label, -1);
-}
 
 /// What is seen in part can be shorter than the whole, but not longer.
 bool is_too_long(const Fix& one, const Fix& whole) {
@@ -88,9 +79,10 @@ const std::string& ViewSummary::label() const {
   return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
 }
 
+// Other labels are never merged, so that no person is lost in the sighting of something else.
 bool may_be_confused(const std::string& label, const std::string& other) {
-  return label == other || (is_among(kPeople, label) && is_among(kPeople, other)) ||
-         (is_among(kVehicles, label) && is_among(kVehicles, other));
+  const vision::Category category = vision::category_of(label);
+  return label == other || (category != vision::Category::kOther && category == vision::category_of(other));
 }
 
 double mismatch(const ViewSummary& known, const ViewSummary& track) {
@@ -108,7 +100,7 @@ double mismatch(const ViewSummary& known, const ViewSummary& track) {
     apart = std::min(std::abs(fresh.at - old.at - travel),
                      std::abs(*velocity) < 2 * kWalkingSpeed ? apart : HUGE_VAL);
     allowed += std::min(std::abs(travel) / 2, kMostStraying);
-  } else if (apart < kWalkingSpeed * kLongestStroll && is_among(kPeople, known.label())) {
+  } else if (apart < kWalkingSpeed * kLongestStroll && vision::category_of(known.label()) == vision::Category::kPerson) {
     allowed =
         std::max(allowed, kWalkingSpeed * std::min(fresh.seconds - old.seconds, kLongestStroll));
   }

@@ -7,7 +7,7 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/base/owned.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 

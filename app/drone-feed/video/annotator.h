@@ -1,36 +1,18 @@
 #pragma once
 
-#include "app/drone-feed/base/pipeline.h"
 #include "app/drone-feed/base/status.h"
-#include "app/drone-feed/base/supervisor.h"
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
 
-/// Inference, tracking and drawing. It outlives any source, so the model is loaded once.
-class Annotator final : public Part {
- public:
-  /// Throws Error if the model cannot run. Results ride with the frames that it gives.
-  /// `on_clean` is lent each of them before it is drawn on, with sightings or --once.
-  Annotator(const Settings& settings, FrameViewer on_clean, FrameHandler on_frame);
+/// Loads the model and its labels, and checks the settings against them, with no Coral. Gives the
+/// warnings that a run would print about them. Throws Error.
+std::vector<std::string> check_model(const InferenceSettings& inference);
+/// Throws Error, which starts with "classes: ", if the model lacks one of these.
+void check_classes(const Settings& settings, const std::string& classes);
 
-  void push(Frame frame) { pipeline_.push(std::move(frame)); }
-  void finish() override { pipeline_.drain(); }
-  GstElement* overlay() const { return pipeline_.find("tpuoverlay"); }
-  /// On its own thread. Gives tpuinfer's property its value in `properties`, or else its default.
-  void update(const std::string& name, const Properties& properties);
-  /// The same for tpuoverlay.
-  void restyle(const std::string& name, const Properties& properties);
-  InferenceStats stats() const;
-  /// Says what runs the model.
-  void announce() const;
-
- private:
-  void end_weak_tracks(const Properties& properties);
-
-  Pipeline pipeline_;
-  GstElement* infer_;
-  Watch weak_pause_;
-};
+/// Writes the status line, the alert and the first fault on a tpuoverlay, as far as they are
+/// wanted.
+void write_status(GstElement* overlay, const Status& status, Mode mode);
 
 }  // namespace tpu::feed

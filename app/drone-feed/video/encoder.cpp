@@ -14,10 +14,10 @@ Recipe after(Recipe recipe) { return static_cast<Recipe>(static_cast<int>(recipe
 
 }  // namespace
 
-Encoder::Encoder(const Settings& settings, FrameHandler on_frame, EncoderLimits limits,
+Encoder::Encoder(const VideoSettings& settings, Frames& frames, EncoderLimits limits,
                  DmaPool::Allocate allocate)
     : settings_(settings),
-      on_frame_(std::move(on_frame)),
+      frames_(frames),
       limits_(limits),
       allocate_(std::move(allocate)),
       best_(best_recipe(settings.encoder, Machine::probe().has_element("v4l2h264enc"))),
@@ -25,18 +25,22 @@ Encoder::Encoder(const Settings& settings, FrameHandler on_frame, EncoderLimits 
       recipe_(best_),
       pause_(limits.first_pause),
       next_trial_(best_) {
-  if (settings.encoder.kind == "v4l2" && best_ == Recipe::kSoftware) {
+  // The machine at home is expected to lack the aircraft's hardware.
+  if (settings.encoder.kind == "v4l2" && best_ == Recipe::kSoftware &&
+      settings.mode != Mode::kSinglePass) {
     warn("this machine has no v4l2h264enc, so x264 encodes on the CPU");
   }
   if (best_ != Recipe::kSoftware) ticker_ = watch_interval(kCheckInterval, [this] { tick(); });
+  frames.is_encoding = true;
+  drawn_ = frames.drawn.subscribe(std::bind_front(&Encoder::push, this));
 }
 
-void Encoder::push(Frame frame) {
+void Encoder::push(const Frame& frame) {
   const std::lock_guard lock(mutex_);
   if (discarding_) return;
   if (std::exchange(sample_wanted_, false)) sample_ = frame.share();
   if (encoding_ && waiting_.empty()) {
-    if (keyframe_wanted_.exchange(false)) {
+    if (frames_.wants_keyframe.exchange(false)) {
       gst_element_send_event(
           encoding_->pipeline().find(encoder_factory(encoding_->recipe())),
           gst_video_event_new_upstream_force_key_unit(GST_CLOCK_TIME_NONE, TRUE, 0));
@@ -45,7 +49,7 @@ void Encoder::push(Frame frame) {
   }
   if (waiting_.empty()) loop_.post([this] { encode_waiting(); });
   if (std::ssize(waiting_) >= settings_.source.queue_frames) waiting_.pop_front();
-  waiting_.push_back(std::move(frame));
+  waiting_.push_back(frame.share());
 }
 
 // A camera's frames are likely to follow a "no signal" picture, so that is imported too.
@@ -77,10 +81,14 @@ void Encoder::encode_waiting() {
 void Encoder::start(const Frame& sample) {
   trial_.reset();
   const Recipe recipe = std::max(allowed_, best_for(sample));
+  const auto send = [this](const Frame& encoded) {
+    frames_.encoded.send(encoded);
+    ++frames_.delivered;
+  };
   try {
     auto started = std::make_unique<Encoding>(
         settings_, recipe, sample, allocate_,
-        Pipeline::Handlers{.on_frame = on_frame_,
+        Pipeline::Handlers{.on_frame = send,
                            .on_error = [this](const std::string& text) { on_failure(text); }});
     const std::lock_guard lock(mutex_);
     recipe_ = recipe;
@@ -177,18 +185,33 @@ void Encoder::adopt_trial() {
   withdraw()->pipeline().drain();
 }
 
-void Encoder::set_bitrate(int kbps) {
-  settings_.encoder.bitrate_kbps = kbps;
-  if (!encoding_) return;
+bool Encoder::adopt(const Settings& settings) {
+  settings_.encoder = settings.get<EncoderSettings>();
+  if (!encoding_) return true;
   const ElementPlan change = plan_bitrate(settings_.encoder, encoding_->recipe());
   for (const auto& [name, value] : change.properties) {
     set_property(encoding_->pipeline().find(change.factory), name, value);
   }
+  return true;
 }
 
 void Encoder::finish() {
+  drawn_.reset();
   encode_waiting();
   if (const auto last = withdraw()) last->pipeline().drain();
+}
+
+template <>
+void plan_part<"encoder">(Plan& plan, Frames& frames) {
+  plan.declare<EncoderSettings>();
+  const auto video = VideoSettings::of(plan.settings);
+  plan.facts.bitrate_kbps = video.encoder.bitrate_kbps;
+  if (!plan.facts.needs_encoder) return;
+  plan.add({.tag = "encoder",
+            .name = "the encoder",
+            .alarm = "NO ENCODER",
+            .stage = Stage::kEncoder,
+            .open = [&, video] { return std::make_unique<Encoder>(video, frames); }});
 }
 
 }  // namespace tpu::feed

@@ -4,7 +4,8 @@
 #include <deque>
 #include <mutex>
 
-#include "app/drone-feed/base/supervisor.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/video/encoding.h"
 
 namespace tpu::feed {
@@ -22,18 +23,16 @@ struct EncoderLimits {
 /// of them works. Only the encoder's own thread starts or stops anything.
 class Encoder final : public Part {
  public:
-  Encoder(const Settings& settings, FrameHandler on_frame, EncoderLimits limits = {},
+  Encoder(const VideoSettings& settings, Frames& frames, EncoderLimits limits = {},
           DmaPool::Allocate allocate = allocate_from_heap);
+  ~Encoder() override { frames_.is_encoding = false; }
 
-  /// Any thread may call these three, and none of them waits.
-  void push(Frame frame);
-  void request_keyframe() { keyframe_wanted_ = true; }
-  Recipe recipe() const { return recipe_; }
-
-  void set_bitrate(int kbps);
+  bool adopt(const Settings& settings) override;
+  void describe(Status& status) const override { status.encoder = to_string(recipe_); }
   void finish() override;
 
  private:
+  void push(const Frame& frame);
   Recipe best_for(const Frame& frame) const;
   void encode_waiting();
   void start(const Frame& sample);
@@ -47,14 +46,13 @@ class Encoder final : public Part {
   void adopt_trial();
 
   Loop& loop_ = Loop::current();
-  Settings settings_;
-  const FrameHandler on_frame_;
+  VideoSettings settings_;
+  Frames& frames_;
   const EncoderLimits limits_;
   const DmaPool::Allocate allocate_;
   const Recipe best_;  // on this machine
   Recipe allowed_;     // the best that has not failed
   std::atomic<Recipe> recipe_;
-  std::atomic<bool> keyframe_wanted_ = false;
 
   Nanoseconds pause_, trial_due_{0};
   Recipe next_trial_;
@@ -67,6 +65,7 @@ class Encoder final : public Part {
   Frame sample_;
   std::unique_ptr<Encoding> encoding_;
   Watch ticker_;
+  Subscription drawn_;
 };
 
 }  // namespace tpu::feed

@@ -9,6 +9,7 @@ namespace {
 
 constexpr const char* kH264 =
     "video/x-h264,profile=constrained-baseline,stream-format=byte-stream,alignment=au";
+constexpr double kOneCoresPixels = 640 * 480 * 30;  // a second
 
 double frame_rate(const GstVideoInfo& video) { return 1.0 * video.fps_n / video.fps_d; }
 
@@ -38,6 +39,11 @@ void add_software(Chain& chain, const EncoderSettings& encoder, const GstVideoIn
                           {"speed-preset", encoder.preset},
                           {"key-int-max", concat(keyframe_period(encoder, video))},
                           {"vbv-buf-capacity", "200"}});
+  // One core has time for this much, and slices on several would cost four wake-ups a frame each.
+  if (video.width * video.height * frame_rate(video) <= kOneCoresPixels &&
+      g_get_num_processors() <= 2) {
+    x264.properties["threads"] = "1";
+  }
   chain.push_back(x264);
   chain.push_back(caps_filter(kH264));
 }
@@ -100,9 +106,10 @@ ElementPlan plan_bitrate(const EncoderSettings& encoder, Recipe recipe) {
           {{"extra-controls", concat("controls,video_bitrate=", encoder.bitrate_kbps * 1000)}}};
 }
 
-Chain plan_encoder(const Settings& settings, Recipe recipe, const GstVideoInfo& video) {
+Chain plan_encoder(const VideoSettings& settings, Recipe recipe, const GstVideoInfo& video) {
   // An encoder that is slow to start must leave the camera some of its four buffers.
-  Chain chain = {raw_inlet(recipe == Recipe::kHardwareImport ? 1 : settings.source.queue_frames)};
+  Chain chain = {
+      raw_inlet("encoder", recipe == Recipe::kHardwareImport ? 1 : settings.source.queue_frames)};
   if (video.width % 2 || video.height % 2) {
     // 4:2:0 H.264 has no odd sizes.
     chain.push_back(

@@ -4,7 +4,7 @@
 
 namespace tpu::feed {
 
-Encoding::Encoding(const Settings& settings, Recipe recipe, const Frame& sample,
+Encoding::Encoding(const VideoSettings& settings, Recipe recipe, const Frame& sample,
                    DmaPool::Allocate allocate, Pipeline::Handlers handlers)
     : recipe_(recipe),
       video_(sample.info()),

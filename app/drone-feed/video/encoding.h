@@ -11,8 +11,8 @@ namespace tpu::feed {
 class Encoding {
  public:
   /// Starts for frames like `sample`, or throws Error.
-  Encoding(const Settings& settings, Recipe recipe, const Frame& sample, DmaPool::Allocate allocate,
-           Pipeline::Handlers handlers);
+  Encoding(const VideoSettings& settings, Recipe recipe, const Frame& sample,
+           DmaPool::Allocate allocate, Pipeline::Handlers handlers);
 
   Recipe recipe() const { return recipe_; }
   bool has_worked() const { return has_worked_; }

@@ -6,7 +6,7 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/video/plans.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 namespace {
@@ -26,10 +26,10 @@ fs::path checked_path(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path));
 }
 
-ElementPlan waiting_inlet() {
-  ElementPlan inlet = encoded_inlet(false);
-  inlet.properties.insert({{"block", "true"}, {"max-buffers", "4"}});
-  return inlet;
+ElementPlan waiting_inlet(const std::string& name) {
+  ElementPlan queue = inlet(name, false);
+  queue.properties.insert({{"block", "true"}, {"max-buffers", "4"}});
+  return queue;
 }
 
 /// Every picture gets the first one's size. H.264 in 4:2:0 has no odd sizes.
@@ -40,7 +40,7 @@ Chain picture_chain(const GstVideoInfo& video, int bitrate_kbps) {
   } else {
     x264.properties.insert({{"pass", "qual"}, {"quantizer", "20"}, {"vbv-buf-capacity", "0"}});
   }
-  return {waiting_inlet(),
+  return {waiting_inlet("movie"),
           {"videocrop", {{"right", concat(video.width % 2)}, {"bottom", concat(video.height % 2)}}},
           {"videoconvert", {{"dither", "none"}}},
           {"videoscale"},
@@ -98,12 +98,11 @@ Movie::Draft::Draft(const fs::path& beside)
   fail(ErrorCode::kIo, "cannot write ", beside.string(), ": ", std::strerror(errno));
 }
 
-Movie::Movie(const Settings& settings, VideoFile original)
-    : name_(settings.output),
+Movie::Movie(std::string name, VideoFile original, int bitrate_kbps)
+    : name_(std::move(name)),
       path_(checked_path(name_)),
       original_(std::move(original)),
-      bitrate_kbps_(settings.given.contains("encoder.bitrate_kbps") ? settings.encoder.bitrate_kbps
-                                                                    : 0),
+      bitrate_kbps_(bitrate_kbps),
       draft_(path_),
       samples_(path_) {}
 
@@ -127,7 +126,7 @@ void Movie::open(const GstVideoInfo& video) {
 // tracks, neither can then hold up the other.
 void Movie::add_sound() {
   GstElement* muxer = writer_->find("mp4mux");
-  GstElement* inlet = build({waiting_inlet()}, GST_BIN(GST_ELEMENT_PARENT(muxer))).front();
+  GstElement* inlet = build({waiting_inlet("sound")}, GST_BIN(GST_ELEMENT_PARENT(muxer))).front();
   sound_inlet_.reset(GST_ELEMENT(gst_object_ref(inlet)));
   gst_element_link_pads(inlet, "src", muxer, "audio_%u");
   const auto end = [inlet] { gst_app_src_end_of_stream(GST_APP_SRC(inlet)); };

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "app/drone-feed/base/pipeline.h"
-#include "app/drone-feed/config/settings.h"
 #include "app/drone-feed/video/video_file.h"
 
 namespace tpu::feed {
@@ -13,8 +12,8 @@ namespace tpu::feed {
 /// that they came from. It has another name until it is whole, so a failure costs no earlier file.
 class Movie {
  public:
-  /// Throws Error if `settings.output` cannot be written. A later failure ends the main loop.
-  Movie(const Settings& settings, VideoFile original);
+  /// Throws Error if that file cannot be written. A later failure ends the main loop.
+  Movie(std::string name, VideoFile original, int bitrate_kbps);
 
   /// Before the first push(), with that picture's format.
   void open(const GstVideoInfo& video);

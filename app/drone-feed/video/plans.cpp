@@ -7,14 +7,6 @@
 namespace tpu::feed {
 namespace {
 
-/// A model that the user names keeps the usual backend, which for a compiled one is the Coral.
-void default_to_builtin(Properties& properties) {
-  if (!properties["model"].empty() && properties["model"] != "builtin") return;
-  properties["model"] = "builtin";
-  // At the usual threshold, the captions of far gates pile up on the horizon.
-  properties.insert({{"backend", "sim"}, {"threshold", "0.75"}});
-}
-
 std::string stand_in_format(const GstVideoInfo& video) {
   const int rate = video.fps_n / video.fps_d, bounded = std::clamp(rate, 5, 60);
   const Owned<char> colour(gst_video_colorimetry_to_string(&video.colorimetry));
@@ -27,37 +19,14 @@ std::string stand_in_format(const GstVideoInfo& video) {
 
 }  // namespace
 
-ElementPlan encoded_inlet(bool live) {
-  return {"appsrc", {{"format", "time"}, {"is-live", live ? "true" : "false"}, {"max-bytes", "0"}}};
-}
-
-// The encoder repeats the headers at each keyframe. The payloader's config-interval would put them
-// between the slices of a picture too, and ffmpeg then decodes it as two broken ones.
-ElementPlan payloader() {
-  return {"rtph264pay",
-          {{"name", "pay0"}, {"pt", "96"}, {"mtu", "1400"}, {"aggregate-mode", "zero-latency"}}};
-}
-
-ElementPlan raw_inlet(int frames) {
-  ElementPlan inlet = encoded_inlet(true);
-  inlet.properties.insert({{"max-buffers", concat(frames)}, {"leaky-type", "downstream"}});
-  return inlet;
-}
-
-ElementPlan tap() { return {"fakesink", {{"sync", "false"}, {"async", "false"}}}; }
-
-Properties inference_properties(const Settings& settings) {
-  Properties properties = settings.inference.properties;
-  if (settings.source.kind() == SourceKind::kDemo) default_to_builtin(properties);
-  return properties;
-}
-
-Chain plan_annotator(const Settings& settings) {
+Chain plan_annotator(const VideoSettings& settings) {
   const InferenceSettings& inference = settings.inference;
-  Chain chain = {raw_inlet(settings.source.queue_frames),
-                 {"tpuinfer", inference_properties(settings)}};
+  Chain chain = {raw_inlet("inference", settings.source.queue_frames),
+                 {"tpuinfer", inference.properties}};
   chain.back().properties.insert(
-      {{"mode", settings.once ? "blocking" : "live"}, {"overlay", "false"}, {"json", "false"}});
+      {{"mode", settings.mode == Mode::kSinglePass ? "blocking" : "live"},
+       {"overlay", "false"},
+       {"json", "false"}});
   // The tiles have a tracker of their own, even where there is no other.
   chain.back().properties.insert(inference.tracker_properties.begin(),
                                  inference.tracker_properties.end());
@@ -65,13 +34,9 @@ Chain plan_annotator(const Settings& settings) {
   chain.back().properties["json"] = "false";
   // The outputs read typed results, so no element needs to describe them for others.
   for (size_t i = 1; i < chain.size(); ++i) chain[i].properties["region-meta"] = "false";
-  chain.push_back({"tpuoverlay", settings.overlay_properties});
+  chain.push_back({"tpuoverlay", settings.overlay.properties});
   chain.push_back(tap());
   return chain;
-}
-
-Chain plan_bypass(const Settings& settings) {
-  return {raw_inlet(settings.source.queue_frames), {"tpuoverlay"}, tap()};
 }
 
 std::string ribbon_format(int width, int height, int fps) {

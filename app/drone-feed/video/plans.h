@@ -5,8 +5,8 @@
 
 #include <optional>
 
-#include "app/drone-feed/config/settings.h"
 #include "app/drone-feed/video/machine.h"
+#include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
 
@@ -20,18 +20,14 @@ struct SourcePlan {
 /// What a network stream carries, for the kinds that GStreamer does not find by itself in time.
 enum class Payload { kUnknown, kMjpeg, kRtpH264 };
 
-SourcePlan plan_source(const Settings& settings, const Machine& machine);
+SourcePlan plan_source(const VideoSettings& settings, const Machine& machine);
 /// For a file or a URL.
 SourcePlan plan_stream(const SourceSettings& source, Payload payload);
 /// Ends a source's chain. `direction` is one of videoflip's, or empty.
 void finish_source(Chain& chain, const std::string& direction);
 /// The URL with its spaces, and the special characters of its user and password, escaped.
 std::string escape_url(std::string_view url);
-/// The user's properties for tpuinfer, with the demo's defaults where that is the source.
-Properties inference_properties(const Settings& settings);
-Chain plan_annotator(const Settings& settings);
-/// Passes frames on with the status, and no inference.
-Chain plan_bypass(const Settings& settings);
+Chain plan_annotator(const VideoSettings& settings);
 /// What the ribbon camera is asked for. The Pi's encoder takes it with no converter.
 std::string ribbon_format(int width, int height, int fps);
 /// In the format of the last picture, or else the ribbon camera's, so that nothing after it has to
@@ -43,19 +39,11 @@ enum class Recipe { kHardwareImport, kHardwareCopy, kHardwareConvert, kSoftware 
 
 std::string_view to_string(Recipe recipe);
 Recipe best_recipe(const EncoderSettings& encoder, bool has_hardware);
-Chain plan_encoder(const Settings& settings, Recipe recipe, const GstVideoInfo& video);
+Chain plan_encoder(const VideoSettings& settings, Recipe recipe, const GstVideoInfo& video);
 /// The caps to convert such video to, for x264.
 std::string limited_range_i420(const GstVideoInfo& video);
 const char* encoder_factory(Recipe recipe);
 /// The properties that a running encoder takes for a new bitrate.
 ElementPlan plan_bitrate(const EncoderSettings& encoder, Recipe recipe);
-
-/// A queue for H.264. It never drops: EncodedInlet bounds it, by whole groups of pictures.
-ElementPlan encoded_inlet(bool live);
-ElementPlan payloader();
-/// A queue for raw frames, which drops the oldest when it is full.
-ElementPlan raw_inlet(int frames);
-/// Ends a chain whose buffers go to Pipeline::Handlers::on_frame.
-ElementPlan tap();
 
 }  // namespace tpu::feed

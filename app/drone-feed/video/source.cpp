@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kTick = 200ms, kRetryPause = 1000ms;
+constexpr auto kTick = 500ms, kRetryPause = 1000ms;
 constexpr auto kOpeningAllowance = 8s;  // a camera's start-up, or the wait for a keyframe
 
 // rtspsrc would hold two seconds of video.
@@ -27,17 +27,26 @@ void tune_decoder(GstBin* /*top*/, GstBin* /*bin*/, GstElement* element, gpointe
   }
 }
 
+std::string in_words(const SourceSettings& source) {
+  if (source.kind() == SourceKind::kDemo) return "the demo flight, which is not real";
+  if (source.kind() == SourceKind::kCamera) return "the camera";
+  return source.kind() == SourceKind::kUrl
+             ? redact(source.location)
+             : std::filesystem::path(source.location).filename().string();
+}
+
 }  // namespace
 
-void Source::check(const Settings& settings) {
+void Source::check(const VideoSettings& settings) {
   const SourcePlan plan = plan_source(settings, Machine::probe());
   if (!plan.obstacle.empty()) fail(ErrorCode::kNotFound, plan.obstacle);
 }
 
-Source::Source(const Settings& settings, Handler on_frame)
+Source::Source(const VideoSettings& settings, Capture& capture, Frames& frames)
     : settings_(settings),
       kind_(settings.source.is_session_description() ? SourceKind::kUrl : settings.source.kind()),
-      on_frame_(std::move(on_frame)),
+      capture_(capture),
+      pictures_(frames),
       ticker_(watch_interval(kTick, [this] { tick(); })) {
   if (kind_ == SourceKind::kFile) recognise_without_ffmpeg(settings_.source.location);
   loop_.post([this] { tick(); });
@@ -45,14 +54,19 @@ Source::Source(const Settings& settings, Handler on_frame)
 
 Source::~Source() { close(); }
 
-std::string Source::name() const {
+void Source::describe(Status& status) const {
+  status.has_signal = !is_lost();
+  status.is_stuck = is_lost() && camera_present_ && frames_ > 0;
   const std::lock_guard lock(mutex_);
-  return name_;
+  if (failed_) status.faults.push_back({.text = fault_});
 }
 
-std::string Source::fault() const {
+void Source::announce() const {
+  const auto video = pictures_.format();
+  if (!video || frames_ == 0) return;
   const std::lock_guard lock(mutex_);
-  return failed_ ? fault_ : "";
+  say("Source:    ", name_, " (", video->width, 'x', video->height, ' ',
+      GST_VIDEO_INFO_NAME(&*video), ", ", 1.0 * video->fps_n / video->fps_d, " fps)");
 }
 
 // A file or the demo may be slow, on a busy machine, but does not soon lose its signal.
@@ -61,8 +75,6 @@ bool Source::is_silent(bool patiently) const {
   return uptime() - last_activity_.load() >
          from_seconds(settings_.source.timeout_seconds) + (patient ? kOpeningAllowance : 0s);
 }
-
-bool Source::is_lost() const { return failed_ || is_silent(false); }
 
 void Source::open() {
   const SourcePlan plan = payload_ == Payload::kUnknown ? plan_source(settings_, Machine::probe())
@@ -122,7 +134,7 @@ void Source::on_failure(std::string reason) {
   const bool only_sound = !gave_frames && inspector_ && inspector_->saw_only_sound();
   if (only_sound) reason = "it has sound but no video";
   const bool is_file = kind_ == SourceKind::kFile;
-  if (is_file && frames_ == 0 && !settings_.source.wait) {
+  if (is_file && frames_ == 0 && settings_.mode == Mode::kAttended) {
     fail(ErrorCode::kInvalidArgument, name_, " has no video",
          only_sound ? ", only sound" : " that GStreamer can decode: " + reason);
   }
@@ -206,7 +218,20 @@ void Source::take(Frame frame) {
   ++frames_;
   const Nanoseconds in_source = *paced_ ? stamp.value_or(time) : time;
   if (!video_start_) video_start_ = in_source;
-  on_frame_(std::move(frame), in_source - *video_start_);
+  pictures_.timing.send({time, in_source - *video_start_});
+  capture_.send(std::move(frame));
+}
+
+template <>
+void plan_part<"source">(Plan& plan, Capture& capture, Frames& frames) {
+  plan.declare<SourceSettings, CameraSettings>();
+  const auto video = VideoSettings::of(plan.settings);
+  plan.facts.footage = {in_words(video.source), video.source.kind() == SourceKind::kDemo,
+                        video.camera.width, video.camera.height, video.camera.fps};
+  if (video.mode == Mode::kSinglePass) return;
+  plan.add({.tag = "source", .name = "the source", .stage = Stage::kSource, .open = [&, video] {
+              return std::make_unique<Source>(video, capture, frames);
+            }});
 }
 
 }  // namespace tpu::feed

@@ -4,12 +4,12 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "app/drone-feed/base/pipeline.h"
-#include "app/drone-feed/base/supervisor.h"
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/base/part.h"
+#include "app/drone-feed/video/capture.h"
 #include "app/drone-feed/video/encodable_format.h"
 #include "app/drone-feed/video/stream_inspector.h"
 #include "app/drone-feed/video/timeline.h"
+#include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
 
@@ -17,23 +17,14 @@ namespace tpu::feed {
 class Source final : public Part {
  public:
   /// Throws Error if the source is missing. It opens nothing.
-  static void check(const Settings& settings);
-
-  /// With each frame comes how far into the video it is, which starts again when a file loops.
-  using Handler = std::function<void(Frame, Nanoseconds into_video)>;
+  static void check(const VideoSettings& settings);
 
   /// It opens once its loop runs.
-  Source(const Settings& settings, Handler on_frame);
+  Source(const VideoSettings& settings, Capture& capture, Frames& frames);
   ~Source() override;
 
-  /// Any thread may call these.
-  std::string name() const;
-  /// Why the last attempt failed, if no frame has come since.
-  std::string fault() const;
-  /// Whether it has failed or fallen silent, and has given no frame since.
-  bool is_lost() const;
-  /// A camera that worked, is still there and now gives nothing, which a new process might cure.
-  bool is_stuck() const { return is_lost() && camera_present_ && frames_ > 0; }
+  void describe(Status& status) const override;
+  void announce() const override;
 
  private:
   void open();
@@ -46,11 +37,14 @@ class Source final : public Part {
   void take(Frame frame);
   bool has_known_length() const;
   bool is_silent(bool patiently) const;
+  /// Whether it has failed or fallen silent, and has given no frame since.
+  bool is_lost() const { return failed_ || is_silent(false); }
 
   Loop& loop_ = Loop::current();
-  Settings settings_;
+  VideoSettings settings_;
   const SourceKind kind_;
-  Handler on_frame_;
+  Capture& capture_;
+  Frames& pictures_;
   Payload payload_ = Payload::kUnknown;
   bool reported_ = false;  // the loss
   Nanoseconds retry_at_{0};

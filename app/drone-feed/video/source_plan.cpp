@@ -106,7 +106,7 @@ SourcePlan plan_libcamera(const CameraSettings& camera, const Machine& machine) 
   return plan;
 }
 
-struct Mode {
+struct CameraMode {
   bool jpeg = false;
   std::string format;
   int width = 0, height = 0, fps_n = 0, fps_d = 1;
@@ -117,8 +117,8 @@ struct Mode {
   }
 };
 
-std::optional<Mode> nearest_mode(const GstStructure* offered, const CameraSettings& camera) {
-  Mode mode{.jpeg = gst_structure_has_name(offered, "image/jpeg") != 0};
+std::optional<CameraMode> nearest_mode(const GstStructure* offered, const CameraSettings& camera) {
+  CameraMode mode{.jpeg = gst_structure_has_name(offered, "image/jpeg") != 0};
   if (!mode.jpeg && !gst_structure_has_name(offered, "video/x-raw")) return std::nullopt;
   if (camera.format == (mode.jpeg ? "raw" : "mjpeg")) return std::nullopt;
   const Owned<GstStructure> fixed(gst_structure_copy(offered));
@@ -135,7 +135,7 @@ std::optional<Mode> nearest_mode(const GstStructure* offered, const CameraSettin
 }
 
 /// Lower is better: the size comes first, then the rate, then the least work for the CPU.
-auto cost(const Mode& mode, const CameraSettings& camera) {
+auto cost(const CameraMode& mode, const CameraSettings& camera) {
   const int size = std::abs(mode.width - camera.width) + std::abs(mode.height - camera.height);
   const long missing = std::max(0L, std::lround(camera.fps - 1.0 * mode.fps_n / mode.fps_d));
   const bool planar = mode.format == "I420" || mode.format == "NV12";
@@ -143,8 +143,8 @@ auto cost(const Mode& mode, const CameraSettings& camera) {
   return std::tuple(size, missing, mode.jpeg, !planar, !packed);
 }
 
-std::optional<Mode> choose_mode(const GstCaps* offered, const CameraSettings& camera) {
-  std::optional<Mode> best;
+std::optional<CameraMode> choose_mode(const GstCaps* offered, const CameraSettings& camera) {
+  std::optional<CameraMode> best;
   for (guint i = 0; i < gst_caps_get_size(offered); ++i) {
     const auto mode = nearest_mode(gst_caps_get_structure(offered, i), camera);
     if (mode && (!best || cost(*mode, camera) < cost(*best, camera))) best = mode;
@@ -178,7 +178,7 @@ SourcePlan plan_v4l2(const std::string& device, const CameraSettings& camera,
   SourcePlan plan{.chain = {{"v4l2src", {{"device", device}}}}, .name = device};
   const std::string controls = v4l2_controls(camera);
   if (!controls.empty()) plan.chain[0].properties["extra-controls"] = controls;
-  Mode mode{camera.format == "mjpeg", "", camera.width, camera.height, camera.fps};
+  CameraMode mode{camera.format == "mjpeg", "", camera.width, camera.height, camera.fps};
   if (const auto offered = machine.camera_modes(device); !offered) {
     plan.obstacle = camera_obstacle(device);
   } else if (const auto chosen = choose_mode(offered.get(), camera)) {
@@ -193,7 +193,7 @@ SourcePlan plan_v4l2(const std::string& device, const CameraSettings& camera,
   return plan;
 }
 
-SourcePlan plan_camera(const Settings& settings, const Machine& machine) {
+SourcePlan plan_camera(const VideoSettings& settings, const Machine& machine) {
   const CameraSettings& camera = settings.camera;
   if (settings.source.location != "camera") {
     return plan_v4l2(settings.source.location, camera, machine);
@@ -220,7 +220,7 @@ SourcePlan plan_demo(const CameraSettings& camera) {
 
 }  // namespace
 
-SourcePlan plan_source(const Settings& settings, const Machine& machine) {
+SourcePlan plan_source(const VideoSettings& settings, const Machine& machine) {
   const SourceSettings& source = settings.source;
   if (source.kind() == SourceKind::kCamera) return plan_camera(settings, machine);
   if (source.kind() == SourceKind::kDemo) return plan_demo(settings.camera);

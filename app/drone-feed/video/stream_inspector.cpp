@@ -1,7 +1,7 @@
 #include "app/drone-feed/video/stream_inspector.h"
 
 #include <array>
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 namespace {

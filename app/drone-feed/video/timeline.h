@@ -6,9 +6,6 @@
 
 namespace tpu::feed {
 
-/// By which frames stay apart on RTP's 90 kHz clock.
-inline constexpr std::chrono::microseconds kSmallestStep(20);
-
 inline std::optional<Nanoseconds> valid_time(GstClockTime time) {
   return GST_CLOCK_TIME_IS_VALID(time) ? std::optional(Nanoseconds(time)) : std::nullopt;
 }

@@ -4,14 +4,12 @@
 
 #include <filesystem>
 
-#include "app/drone-feed/flight/telemetry/readings.h"
 #include "plugins/vision/photo/exposure_time.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
 namespace {
 
-using reading::UtcTime;
 using Streams = std::unique_ptr<GList, decltype(&gst_discoverer_stream_info_list_free)>;
 
 Sound sound_of(GstDiscovererStreamInfo* stream) {
@@ -41,9 +39,8 @@ std::optional<UtcTime> time_of_filming(const std::string& path, const GstDiscove
   const auto written = file_clock::to_sys(std::filesystem::last_write_time(path));
   const std::optional<UtcTime> evidence[] = {vision::exposure_time(path), tagged_time(info),
                                              floor<microseconds>(written - duration)};
-  // A camera whose clock was never set gives 1904, 1970 or 2000.
   for (const std::optional<UtcTime>& time : evidence) {
-    if (time && reading::is_real(*time)) return time;
+    if (time && is_real(*time)) return time;
   }
   return std::nullopt;
 }

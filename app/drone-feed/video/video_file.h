@@ -4,6 +4,7 @@
 #include <string>
 
 #include "app/drone-feed/base/loop.h"
+#include "app/drone-feed/base/utc.h"
 
 namespace tpu::feed {
 
@@ -15,7 +16,7 @@ struct VideoFile {
   Nanoseconds duration{0};  // zero if it does not say
   Sound sound = Sound::kNone;
   /// Of its first frame: by its EXIF data or tags, or else by when it was last written.
-  std::optional<std::chrono::sys_time<std::chrono::microseconds>> filmed_at;
+  std::optional<UtcTime> filmed_at;
 
   /// Throws Error if it has no video.
   static VideoFile examine(const std::string& path);

@@ -17,7 +17,7 @@ read_page_files(page_html html index)
 read_page_files(page_icon svg icon)
 read_page_files(page_style css base frame panels detail sizes)
 read_page_files(page_script js
-  dom wording link player screen detail sightings plan map controls health files main)
+  dom wording plan link player screen detail sightings map controls health files main)
 string(REGEX REPLACE "\nimport [^;]*;" "" page_script "${page_script}")
 string(REPLACE "\nexport " "\n" page_script "${page_script}")
 

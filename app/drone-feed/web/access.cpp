@@ -1,9 +1,6 @@
 #include "app/drone-feed/web/access.h"
 
-#include <algorithm>
-
-#include "app/drone-feed/base/network.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 namespace {
@@ -13,6 +10,29 @@ bool is_same_name(const std::string& one, std::string_view other) {
 }
 
 }  // namespace
+
+Keys WebSettings::keys() {
+  Setting address = local_address(
+      "listen", listen, "Where to serve the page for a phone. The address need not be up yet");
+  const auto unless_off = [](const TextHandler& handle) {
+    return [handle](const std::string& given) {
+      if (given != "off") handle(given);
+    };
+  };
+  address.rule.accepts += " or `off`";
+  address.rule.check = unless_off(address.rule.check);
+  address.store = unless_off(address.store);
+  const SettingList own = {
+      address,
+      setting::list("hosts", hosts,
+                    "Other names or addresses by which the page is reached, as through a proxy"),
+      setting::whole("max_viewers", max_viewers, {1, 64},
+                     "The most browsers that get video at once")};
+  return section("web", own + Access::keys(),
+                 {{"--web", "listen", "HOST:PORT|off",
+                   "Serve a page here, with the video, sightings and controls"},
+                  kFlag});
+}
 
 bool is_own_host(const std::string& host, const std::string& reached, const std::string& others) {
   const std::string machine = g_get_host_name();

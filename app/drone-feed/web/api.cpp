@@ -5,7 +5,7 @@
 
 #include "app/common/json.h"
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/config/keys.h"
+#include "plugins/settings/table.h"
 
 namespace tpu::feed {
 namespace {
@@ -22,10 +22,10 @@ bool takes_number(const Key& key) {
   return kind == ValueKind::kInteger || kind == ValueKind::kFraction || kind == ValueKind::kNumber;
 }
 
-Json settings_object(const Properties& live_settings, std::optional<bool> record) {
-  Json settings = {{"record", or_null(record)}};
-  for (const auto& [name, value] : live_settings) {
-    const Key& key = *find_key(name);
+Json settings_object(const PageSettings& present) {
+  Json settings = {{"record", or_null(present.record)}};
+  for (const auto& [live, value] : present.values) {
+    const Key& key = *live;
     Json& entry = settings[key.leaf()] = value;
     if (takes_number(key)) entry = g_ascii_strtod(value.c_str(), nullptr);
     if (key.rule.kind == ValueKind::kInteger) entry = entry.get<int64_t>();
@@ -63,27 +63,26 @@ Json aircraft_object(const Aircraft& aircraft) {
 Json object_in(const std::string& body, const char* example) {
   Json parsed = Json::parse(body, nullptr, false);
   if (parsed.is_object()) return parsed;
-  fail(ErrorCode::kInvalidArgument, "the request must be a JSON object, such as ", example);
+  refuse("the request must be a JSON object, such as ", example);
 }
 
-const Key& live_key(const std::string& name) {
+const Key& live_key(const std::string& name, const LiveSettings::Values& live) {
   std::vector<std::string> names = {"record"};
-  for (const Key& key : all_keys()) {
-    if (key.live && (key.leaf() == name || key.name == name)) return key;
-    if (key.live) names.push_back(key.leaf());
+  for (const auto& [key, value] : live) {
+    if (key->leaf() == name || key->name == name) return *key;
+    names.push_back(key->leaf());
   }
-  fail(ErrorCode::kInvalidArgument,
-       "it is not one of the settings that can change while running: ", join(names, ", "));
+  refuse("it is not one of the settings that can change while running: ", join(names, ", "));
 }
 
 bool switch_in(const Json& value) {
-  if (!value.is_boolean()) fail(ErrorCode::kInvalidArgument, "it must be true or false");
+  if (!value.is_boolean()) refuse("it must be true or false");
   return value;
 }
 
 std::string words_in(const Json& value) {
   if (!value.is_string() || printable(value.get<std::string>()) != value.get<std::string>()) {
-    fail(ErrorCode::kInvalidArgument, "it must be one line of text");
+    refuse("it must be one line of text");
   }
   return value;
 }
@@ -91,7 +90,7 @@ std::string words_in(const Json& value) {
 std::string value_for(const Key& key, const Json& value) {
   if (key.rule.kind == ValueKind::kSwitch) return switch_in(value) ? "true" : "false";
   if (takes_number(key)) {
-    if (!value.is_number()) fail(ErrorCode::kInvalidArgument, "it must be a number");
+    if (!value.is_number()) refuse("it must be a number");
     return value.dump();
   }
   if (key.rule.kind != ValueKind::kList || !value.is_array()) return words_in(value);
@@ -108,44 +107,59 @@ std::string status_json(const Status& status, const PageFacts& facts) {
   for (const Fault& fault : status.faults) warnings.push_back(printable(redact(fault.text)));
   return json_text({{"version", kApiVersion},
                     {"has_signal", status.has_signal},
-                    {"frames", status.delivered},
+                    {"frames", facts.frames},
                     {"viewers", status.viewers},
                     {"inference", inference_object(status.inference)},
-                    {"aircraft", aircraft_object(status.aircraft)},
+                    {"aircraft", aircraft_object(facts.aircraft)},
                     {"undervoltage", status.undervoltage},
                     {"free_bytes", or_null(facts.free_bytes)},
                     {"recording", status.recording},
-                    {"finds_sightings", facts.finds_sightings},
+                    {"finds_sightings", status.facts.finds_sightings},
                     {"keeps_marks", status.keeps_marks},
                     {"unsaved", status.unsaved},
-                    {"run", status.run_number ? Json(status.run_number) : Json()},
-                    {"settings", settings_object(status.live_settings, facts.record)},
+                    {"run", facts.run_number ? Json(facts.run_number) : Json()},
+                    {"settings", settings_object(facts.settings)},
                     {"warnings", std::move(warnings)}});
 }
 
-std::string settings_json(const Properties& live_settings, std::optional<bool> record) {
-  return json_text(settings_object(live_settings, record));
+std::string settings_json(const PageSettings& settings) {
+  return json_text(settings_object(settings));
 }
 
 std::string start_json(bool resumed, const std::string& run) {
-  return json_text(
-      {{"resumed", resumed}, {"run", run}, {"styles", find_key("overlay.style")->rule.choices}});
+  vision::OverlayOptions options;
+  const SettingList overlay = overlay_settings(options);
+  const Setting& style = *std::ranges::find(overlay, "style", &Setting::name);
+  return json_text({{"resumed", resumed}, {"run", run}, {"styles", style.rule.choices}});
 }
 
-std::string archive_json(const Archive& archive) {
+std::string plan_json(const PlanView& plan, const std::optional<Place>& aircraft,
+                      const RunRecord& changes) {
+  Json path = Json::array(), sightings = Json::array();
+  for (const PathPoint& point : changes.path) path.push_back(plan.spot(point.place));
+  for (const auto& [id, sighting] : changes.sightings) {
+    if (sighting.place) sightings.push_back({id, plan.spot(*sighting.place)});
+  }
+  return json_text({{"aircraft", aircraft ? Json(plan.spot(*aircraft)) : Json()},
+                    {"path", std::move(path)},
+                    {"covered", plan.covered(changes.path)},
+                    {"sightings", std::move(sightings)}});
+}
+
+std::string files_json(const Runs& stored_runs, const Recordings& stored_recordings) {
   Json runs = Json::array(), recordings = Json::array();
-  for (const StoredRun& run : archive.runs()) {
+  for (const Runs::Entry& run : stored_runs.list()) {
     runs.push_back({{"name", run.name},
                     {"started_ms",
                      run.started ? Json(run.started->time_since_epoch().count() / 1000) : Json()},
                     {"source", run.source},
                     {"has_report", run.has_report}});
   }
-  for (const auto& [name, bytes] : archive.recordings()) {
+  for (const auto& [name, bytes] : stored_recordings.list()) {
     recordings.push_back({{"name", name}, {"bytes", bytes}});
   }
-  return json_text({{"runs", archive.runs_folder.empty() ? Json() : runs},
-                    {"recordings", archive.recordings_folder.empty() ? Json() : recordings}});
+  return json_text({{"runs", stored_runs.folder.empty() ? Json() : runs},
+                    {"recordings", stored_recordings.folder.empty() ? Json() : recordings}});
 }
 
 std::string with_warning(const std::string& object, const std::string& text) {
@@ -158,7 +172,7 @@ std::string error_json(const std::string& text) {
   return json_text({{"error", printable(redact(text))}}) + '\n';
 }
 
-SettingsChange parse_settings(const std::string& body) {
+SettingsChange parse_settings(const std::string& body, const LiveSettings::Values& live) {
   SettingsChange request;
   const Json asked = object_in(body, R"({"threshold": 0.6})");
   for (const auto& entry : asked.items()) {
@@ -166,11 +180,11 @@ SettingsChange parse_settings(const std::string& body) {
       if (entry.key() == "record") {
         request.record = switch_in(entry.value());
       } else {
-        const Key& key = live_key(entry.key());
+        const Key& key = live_key(entry.key(), live);
         key.rule.check(request.values[key.name] = value_for(key, entry.value()));
       }
     } catch (const Error& error) {
-      fail(ErrorCode::kInvalidArgument, entry.key(), ": ", error.what());
+      refuse(entry.key(), ": ", error.what());
     }
   }
   return request;
@@ -183,7 +197,7 @@ Verdict parse_verdict(const std::string& body) {
     if (*verdict == "dismissed") return Verdict::kDismissed;
     if (verdict->is_null()) return Verdict::kNone;
   }
-  fail(ErrorCode::kInvalidArgument, R"(verdict: it must be "confirmed", "dismissed" or null)");
+  refuse(R"(verdict: it must be "confirmed", "dismissed" or null)");
 }
 
 }  // namespace tpu::feed

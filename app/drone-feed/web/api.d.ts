@@ -2,6 +2,8 @@
 
 /** Latitude and longitude. */
 type Place = [number, number];
+/** Metres to the east and to the south, on the plan. */
+type Spot = [number, number];
 type Level = 'good' | 'idle' | 'poor' | 'bad';
 
 interface Settings {
@@ -63,12 +65,14 @@ interface Sighting {
   verdict?: 'confirmed' | 'dismissed';
 }
 
-interface PathPoint {
-  path: Place;
-  in_view: Place[];
-}
+type JournalEntry = Sighting | {path: Place} | {withdrawn: number};
 
-type JournalEntry = Sighting | PathPoint | {withdrawn: number};
+interface PlanUpdate {
+  aircraft: Spot | null;
+  path: Spot[];
+  covered: string;
+  sightings: [number, Spot][];
+}
 
 interface StoredRun {
   name: string;

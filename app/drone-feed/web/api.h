@@ -1,28 +1,47 @@
 // The JSON that the page sends and receives. docs/web.md describes it.
 #pragma once
 
-#include "app/drone-feed/outputs/output.h"
-#include "app/drone-feed/web/archive.h"
+#include "app/drone-feed/config/live_settings.h"
+#include "app/drone-feed/flight/telemetry/history.h"
+#include "app/drone-feed/outputs/recordings.h"
+#include "app/drone-feed/search/plan_view.h"
+#include "app/drone-feed/search/runs.h"
 
 namespace tpu::feed {
 
+/// What can change while running.
+struct PageSettings {
+  LiveSettings::Values values;
+  std::optional<bool> record;  // the switch, if there is a folder to record in
+};
+
 /// What the status needs beyond Status.
 struct PageFacts {
-  bool finds_sightings = false;
-  std::optional<bool> record;  // the switch, if there is a folder to record in
+  uint64_t frames = 0;
+  int run_number = 0;  // of the sightings' folder, once there is one
+  Aircraft aircraft;
+  PageSettings settings;
   std::optional<uint64_t> free_bytes;
 };
 
+struct SettingsChange {
+  Properties values;
+  std::optional<bool> record;
+};
+
 std::string status_json(const Status& status, const PageFacts& facts);
-std::string settings_json(const Properties& live_settings, std::optional<bool> record);
+std::string settings_json(const PageSettings& settings);
 std::string start_json(bool resumed, const std::string& run);
-std::string archive_json(const Archive& archive);
+/// Where the aircraft and these changes lie on the plan.
+std::string plan_json(const PlanView& plan, const std::optional<Place>& aircraft,
+                      const RunRecord& changes);
+std::string files_json(const Runs& runs, const Recordings& recordings);
 /// Adds a warning to an object, for what was taken but is not on the disk.
 std::string with_warning(const std::string& object, const std::string& text);
 std::string error_json(const std::string& text);
 
 /// These two throw Error.
-SettingsChange parse_settings(const std::string& body);
+SettingsChange parse_settings(const std::string& body, const LiveSettings::Values& live);
 Verdict parse_verdict(const std::string& body);
 
 }  // namespace tpu::feed

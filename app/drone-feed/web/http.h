@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "app/drone-feed/base/files.h"
 #include "app/drone-feed/base/network.h"
 
 namespace tpu::feed {
@@ -16,11 +17,6 @@ struct Request {
   bool is_post = false;  // or else GET, or HEAD
   std::string path, body;
   std::string last_event;  // from the header Last-Event-ID, or the query's `after`
-};
-
-struct OpenFile {
-  Descriptor descriptor;
-  int64_t size = 0;
 };
 
 struct Reply {

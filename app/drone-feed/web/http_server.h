@@ -6,7 +6,7 @@
 #include <map>
 
 #include "app/drone-feed/base/loop.h"
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/web/access.h"
 #include "app/drone-feed/web/http.h"
 
 namespace tpu::feed {

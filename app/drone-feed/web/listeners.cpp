@@ -18,6 +18,13 @@ std::string event(const char* name, const std::string& lines) {
   return text + '\n';
 }
 
+std::optional<Place> first_place(const RunRecord& run, const std::optional<Place>& aircraft) {
+  for (const auto& [id, sighting] : run.sightings) {
+    if (sighting.place) return sighting.place;
+  }
+  return run.path.empty() ? aircraft : run.path[0].place;
+}
+
 }  // namespace
 
 void Listeners::add(Owned<GSocket> socket, const std::string& last_event) {
@@ -33,12 +40,16 @@ void Listeners::add(Owned<GSocket> socket, const std::string& last_event) {
       std::make_shared<std::string>(event("start", start_json(resumed, run_name()))));
 }
 
-void Listeners::tell(const std::string& status) {
+void Listeners::tell(const std::string& status, const std::optional<Place>& aircraft) {
   listeners_.remove_if([](const Listener& listener) { return !listener.outlet.is_open(); });
   for (auto& [outlet, cursor] : listeners_) {
     if (!outlet.is_drained()) continue;
-    std::string text = event("status", status);
-    if (const RunRecord changes = logbook_.read(cursor, kMostEntriesAtOnce); !changes.is_empty()) {
+    const RunRecord changes = logbook_.read(cursor, kMostEntriesAtOnce);
+    if (const auto place = plan_ ? std::nullopt : first_place(changes, aircraft))
+      plan_ = PlanView{*place};
+    std::string text = plan_ ? event("plan", plan_json(*plan_, aircraft, changes)) : "";
+    text += event("status", status);
+    if (!changes.is_empty()) {
       text += concat("id: ", token_, '.', cursor.revision, '.', cursor.path_points, '\n',
                      event("journal", journal_lines(changes)));
     }

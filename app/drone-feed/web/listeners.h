@@ -3,6 +3,7 @@
 #include <list>
 
 #include "app/drone-feed/search/logbook.h"
+#include "app/drone-feed/search/plan_view.h"
 #include "app/drone-feed/web/outlet.h"
 
 namespace tpu::feed {
@@ -19,7 +20,7 @@ class Listeners {
   /// `last_event` is the id from which an earlier connection goes on, if it is one of this run.
   void add(Owned<GSocket> socket, const std::string& last_event);
   /// Sends the status, and what is new in the logbook.
-  void tell(const std::string& status);
+  void tell(const std::string& status, const std::optional<Place>& aircraft);
 
  private:
   struct Listener {
@@ -31,6 +32,7 @@ class Listeners {
 
   const Logbook& logbook_;
   const uint32_t token_ = g_random_int();  // tells this run's ids from an earlier one's
+  std::optional<PlanView> plan_;           // from the first place that is known
   std::list<Listener> listeners_;
 };
 

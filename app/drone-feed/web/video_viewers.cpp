@@ -17,14 +17,16 @@ constexpr size_t kMostWaitingPictures = 120;
 
 }  // namespace
 
-void VideoViewers::push(const Frame& encoded) {
-  if (count_ == 0) return;
-  const std::lock_guard lock(mutex_);
-  has_skipped_ =
-      waiting_.size() >= kMostWaitingPictures || (has_skipped_ && !encoded.is_keyframe());
-  if (has_skipped_) return;
-  if (waiting_.empty()) loop_.post([this] { send_waiting(); });
-  waiting_.push_back(encoded.share());
+VideoViewers::VideoViewers(size_t most, Frames& frames)
+    : most_(most),
+      waiting_(frames.encoded,
+               {kMostWaitingPictures, "", [this] { loop_.post([this] { send_waiting(); }); }},
+               std::bind_front(&VideoViewers::pick, this)) {}
+
+std::optional<Frame> VideoViewers::pick(const Frame& encoded) {
+  if (count_ == 0) return std::nullopt;
+  has_skipped_ = (waiting_.take_drops() > 0 || has_skipped_) && !encoded.is_keyframe();
+  return has_skipped_ ? std::nullopt : std::optional(encoded.share());
 }
 
 bool VideoViewers::make_room() {
@@ -49,10 +51,7 @@ void VideoViewers::sweep() {
 }
 
 void VideoViewers::send_waiting() {
-  std::unique_lock lock(mutex_);
-  const std::vector<Frame> pictures = std::exchange(waiting_, {});
-  lock.unlock();
-  for (const Frame& picture : pictures) send(picture);
+  while (const std::optional<Frame> picture = waiting_.take()) send(*picture);
   sweep();
 }
 

@@ -3,7 +3,7 @@
 #include <list>
 #include <optional>
 
-#include "app/drone-feed/base/pipeline.h"
+#include "app/drone-feed/base/frames.h"
 #include "app/drone-feed/web/outlet.h"
 
 namespace tpu::feed {
@@ -12,10 +12,9 @@ namespace tpu::feed {
 /// and skips to a later one if it falls behind.
 class VideoViewers {
  public:
-  explicit VideoViewers(size_t most) : most_(most) {}
+  VideoViewers(size_t most, Frames& frames);
 
-  /// These two are for any thread, and do not wait.
-  void push(const Frame& encoded);
+  /// For any thread.
   size_t count() const { return count_; }
 
   /// False if every place is taken by a viewer that keeps up.
@@ -33,6 +32,7 @@ class VideoViewers {
     bool needs_keyframe = true;
   };
 
+  std::optional<Frame> pick(const Frame& encoded);
   void send_waiting();
   void send(const Frame& encoded);
 
@@ -43,10 +43,8 @@ class VideoViewers {
   Outlet::Bytes header_;
   uint32_t fragments_ = 0;
   std::optional<Nanoseconds> last_time_;
-
-  std::mutex mutex_;  // covers the two below
-  std::vector<Frame> waiting_;
-  bool has_skipped_ = false;
+  bool has_skipped_ = false;  // the encoder's thread's
+  Inbox<Frame> waiting_;
 };
 
 }  // namespace tpu::feed

@@ -1,6 +1,6 @@
 #include "app/tpuctl/cli/command_line.h"
 
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::ctl {
 namespace {

@@ -5,7 +5,7 @@
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/commands/commands.h"
 #include "app/tpuctl/filter/filter_model.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 #include "tpuinfer/file.h"
 #include "tpuinfer/model.h"

@@ -14,7 +14,7 @@
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/downloader/protocol.h"
 #include "models/store/installed.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::ctl {

@@ -4,6 +4,7 @@
 
 #include "app/tpuctl/filter/kernel.h"
 #include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::ctl {

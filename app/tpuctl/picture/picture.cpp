@@ -7,7 +7,7 @@
 #include <opencv2/core.hpp>
 
 #include "app/tpuctl/cli/save.h"
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 #include "tpuinfer/file.h"
 

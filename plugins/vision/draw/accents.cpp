@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::vision {
 namespace {

@@ -11,7 +11,7 @@ constexpr std::string_view kPeople[] = {"person", "people",  "pedestrian", "huma
 constexpr std::string_view kVehicles[] = {
     "car",        "van",       "truck",   "bus",      "vehicle",   "lorry",     "motor", "bike",
     "motorcycle", "motorbike", "bicycle", "tricycle", "tractor",   "trailer",   "train", "boat",
-    "ship",       "jetski",    "plane",   "airplane", "aeroplane", "helicopter"};
+    "ship",       "jetski",    "plane",   "airplane", "aeroplane", "helicopter", "pickup"};
 
 /// In either case, and singular or plural.
 bool is_among(std::string_view word, std::span<const std::string_view> names) {

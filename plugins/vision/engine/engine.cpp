@@ -1,5 +1,7 @@
 #include "plugins/vision/engine/engine.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -74,6 +76,7 @@ void Engine::go_live() {
   if (format_.width > 0) survey_->plan(format_, true);
   const std::lock_guard lock(mutex_);
   collector_ = std::thread([this] { collect_until_stopped(); });
+  pthread_setname_np(collector_.native_handle(), "decode");
   live_ = true;
 }
 

@@ -5,9 +5,9 @@
 
 #include <cerrno>
 #include <system_error>
-#include <tuple>
 #include <utility>
 
+#include "plugins/vision/engine/whole_writes.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {
@@ -27,18 +27,10 @@ ResultsFile::~ResultsFile() { close(descriptor_); }
 
 void ResultsFile::write(std::string_view line) {
   line_.assign(line).push_back('\n');
-  for (std::string_view rest = line_; !rest.empty();) {
-    const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
-    if (written >= 0) {
-      rest.remove_prefix(written);
-    } else if (errno != EINTR) {
-      const std::string cause = std::generic_category().message(errno);
-      // Takes back the part of the line that fitted; a pipe cannot, and need not.
-      if (const auto fitted = static_cast<off_t>(line_.size() - rest.size()); fitted > 0)
-        std::ignore = ftruncate(descriptor_, lseek(descriptor_, -fitted, SEEK_CUR));
-      fail(ErrorCode::kIo, "cannot write to the results file '", path_.string(), "': ", cause,
-           ". It ends here; free some space or set results-file to another disk.");
-    }
+  if (const int cause = write_whole(descriptor_, line_)) {
+    fail(ErrorCode::kIo, "cannot write to the results file '", path_.string(),
+         "': ", std::generic_category().message(cause),
+         ". It ends here; free some space or set results-file to another disk.");
   }
 }
 

@@ -1,5 +1,7 @@
 #include "plugins/vision/engine/results_queue.h"
 
+#include <pthread.h>
+
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -46,7 +48,9 @@ ResultsQueue::ResultsQueue(std::unique_ptr<ResultsFile> file)
           shared->lines.clear();
           shared->changed.notify_all();
         }
-      }) {}
+      }) {
+  pthread_setname_np(writer_.native_handle(), "results");
+}
 
 ResultsQueue::~ResultsQueue() {
   std::unique_lock lock(shared_->mutex);

@@ -5,6 +5,7 @@
 
 #include "plugins/vision/ground/calibration_fields.h"
 #include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <opencv2/core.hpp>
 
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

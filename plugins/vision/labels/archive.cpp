@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/labels/labels.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {

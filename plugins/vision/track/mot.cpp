@@ -7,6 +7,7 @@
 #include <iomanip>
 
 #include "plugins/vision/labels/encoding.h"
+#include "plugins/vision/text.h"
 #include "plugins/vision/track/track_set.h"
 #include "plugins/vision/track/tracker.h"
 #include "tpuinfer/error.h"

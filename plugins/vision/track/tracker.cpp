@@ -13,8 +13,6 @@ namespace {
 
 constexpr size_t kUsualObjects = 128;
 constexpr double kLongestHold = 3;  // seconds for which the slowest detector's boxes stay
-/// Seconds. An object that has not been detected for longer is given as found in no region.
-constexpr double kJustSeen = 0.09;
 
 void check_time(std::string_view name, double seconds) {
   if (!std::isfinite(seconds) || seconds < 0) {
@@ -141,7 +139,8 @@ void Tracker::State::project() {
   for (const Track* track : shown) {
     Object& object = spare[objects.size()];
     if (track->project(elapsed, path.remaining(), view, object)) {
-      const bool is_carried = tracks.time().value_or(0) - track->seen > kJustSeen;
+      const bool is_carried = tracks.time().value_or(0) - track->seen >
+                              std::chrono::duration<double>(kJustSeen).count();
       object.found_in = is_carried ? FoundIn{false, false} : track->found_in;
       objects.push_back(std::move(object));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,6 +11,9 @@
 #include "plugins/vision/track/camera_motion.h"
 
 namespace tpu::vision {
+
+/// An object that has not been detected for longer is given as found in no region.
+inline constexpr std::chrono::milliseconds kJustSeen(90);
 
 struct TrackerOptions {
   /// Seconds for which an object's box is still given after it was last seen.

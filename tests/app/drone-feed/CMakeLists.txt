@@ -1,6 +1,6 @@
 tpuinfer_gtest(feed_test
-  SOURCES config_test.cpp mavlink_test.cpp msp_test.cpp parts_test.cpp plans_test.cpp
-    telemetry_test.cpp
+  SOURCES config_test.cpp crew_test.cpp inbox_test.cpp mavlink_test.cpp msp_test.cpp
+    parts_test.cpp plans_test.cpp telemetry_test.cpp
   LINK tpu_feed tpu_test_full_unwinding)
 target_compile_definitions(feed_test PRIVATE TPUINFER_CONFIGS="${PROJECT_SOURCE_DIR}/configs")
 tpuinfer_gtest(feed_encoder_test SOURCES encoder_test.cpp stand_in_encoder.cpp

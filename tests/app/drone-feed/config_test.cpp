@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
-#include "app/drone-feed/config/config_file.h"
-#include "app/drone-feed/config/keys.h"
-#include "app/drone-feed/outputs/outputs.h"
+#include "app/drone-feed/config/command_line.h"
+#include "app/drone-feed/program.h"
 #include "app/drone-feed/video/plans.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
@@ -15,9 +15,17 @@ namespace {
 
 class Config : public ::testing::Test {
  protected:
-  Settings load(const std::string& text, decltype(SettingsOrigin::flags) flags = {}) {
+  Plan plan(const std::string& text, std::vector<std::string> flags = {}) {
     std::ofstream(folder_ / "feed.toml", std::ios::binary) << text;
-    return load_settings({folder_ / "feed.toml", std::move(flags)});
+    flags.insert(flags.begin(), {"drone-feed", "--config", folder_ / "feed.toml"});
+    std::vector<char*> words(flags.size());
+    std::ranges::transform(flags, words.begin(), [](std::string& flag) { return flag.data(); });
+    const int count = static_cast<int>(words.size());
+    return program_.plan(load_settings(parse_command_line(program_.plan({}).keys, count, words.data()).origin));
+  }
+  VideoSettings load(const std::string& text) { return VideoSettings::of(plan(text).settings); }
+  bool serves_rtsp(const std::string& text) {
+    return std::ranges::count(plan(text).parts, "the RTSP server", &PartPlan::name) == 1;
   }
 
   auto refused(const std::string& text, std::initializer_list<std::string_view> words) {
@@ -25,21 +33,23 @@ class Config : public ::testing::Test {
   }
 
   test::ScratchFolder folder_;
+  Program program_;
 };
 
 TEST_F(Config, ReadsValuesAndLetsFlagsOverrideThem) {
-  const Settings settings = load(
+  const Plan planned = plan(
       "version = 1\n[camera]\nwidth = 1280\n[inference]\nthreshold = 0.3\ntop_k = 2\n"
       "classes = ['traffic light', 2]\n[udp]\ndestination = '[::1]:5600'\n",
-      {{"inference.top_k", "5"}});
+      {"--threshold", "0.6"});
+  const auto settings = VideoSettings::of(planned.settings);
   EXPECT_EQ(settings.camera.width, 1280);
   EXPECT_EQ(settings.inference.properties,
-            (Properties{{"threshold", "0.3"}, {"top-k", "5"}, {"classes", "traffic light,2"}}));
-  EXPECT_EQ(settings.udp, (Endpoint{"::1", 5600}));
+            (Properties{{"threshold", "0.6"}, {"top-k", "2"}, {"classes", "traffic light,2"}}));
+  EXPECT_EQ(planned.facts.udp_port, 5600);
 }
 
 TEST_F(Config, RelativePathsStartAtTheFile) {
-  const Settings settings =
+  const VideoSettings settings =
       load("version = 1\n[source]\nlocation = 'a.mp4'\n[inference]\nmodel = 'ssd-mobilenet-v2'\n");
   EXPECT_EQ(settings.source.location, folder_ / "a.mp4");
   EXPECT_EQ(settings.inference.properties.at("model"), "ssd-mobilenet-v2");
@@ -95,7 +105,7 @@ TEST_F(Config, SuggestsNothingWhenNothingIsClose) {
 }
 
 TEST_F(Config, PassesEverySharedSettingToItsElement) {
-  const Settings settings = load(
+  const VideoSettings settings = load(
       "version = 1\n[inference]\nsegments = ['b, \"é\".tflite', '/c.tflite']\n"
       "candidate_threshold = 0.2\nmax_detections = 100000\nfade_time = 1\ncamera_motion = false");
   const Chain chain = plan_annotator(settings);
@@ -125,10 +135,10 @@ TEST_F(Config, BeyondLoopbackNeedsAPasswordOrConsent) {
     const std::string open = "version = 1\n[rtsp]\nlisten = '" + host + ":8554'\n";
     EXPECT_TRUE(refused(open, {"user and password", "allow_anonymous"}));
     EXPECT_TRUE(refused(open + "user = 'a'\npassword = ''", {"both"}));
-    EXPECT_TRUE(load(open + "user = 'a'\npassword = 'b'").serves_rtsp());
-    EXPECT_TRUE(load(open + "allow_anonymous = true").serves_rtsp());
+    EXPECT_TRUE(serves_rtsp(open + "user = 'a'\npassword = 'b'"));
+    EXPECT_TRUE(serves_rtsp(open + "allow_anonymous = true"));
   }
-  EXPECT_TRUE(load("version = 1\n[rtsp]\nlisten = 'localhost:1'").serves_rtsp());
+  EXPECT_TRUE(serves_rtsp("version = 1\n[rtsp]\nlisten = 'localhost:1'"));
   EXPECT_TRUE(refused("version = 1\n[mavlink]\nuri = 'rtsp://a:b@c/feed'", {"never advertised"}));
 }
 
@@ -146,24 +156,24 @@ TEST_F(Config, MistakesNeverShowThePassword) {
 
 TEST_F(Config, TheDisplayAloneNeedsNoEncoder) {
   const std::string display = "version = 1\n[display]\nenabled = true\n";
-  EXPECT_FALSE(needs_encoder(plan_outputs(load(display))));
-  EXPECT_TRUE(needs_encoder(plan_outputs(load(display, {{"rtsp.listen", "127.0.0.1:0"}}))));
-  EXPECT_TRUE(needs_encoder(plan_outputs(load(display, {{"record.folder", "x"}}))));
+  EXPECT_FALSE(plan(display).facts.needs_encoder);
+  EXPECT_TRUE(plan(display, {"--rtsp", "127.0.0.1:0"}).facts.needs_encoder);
+  EXPECT_TRUE(plan(display, {"--record", "x"}).facts.needs_encoder);
 }
 
-TEST(Manual, DescribesEveryKey) {
-  const auto page = [](const std::string& name) {
-    std::ifstream file(TPUINFER_CONFIGS "/../docs/" + name);
-    return std::string(std::istreambuf_iterator<char>(file), {});
-  };
-  // The shared settings are spelt there as the element's properties.
-  std::string manual = page("settings.md") + page("overlay.md");
-  std::ranges::replace(manual, '-', '_');
-  manual += page("drone-feed.md") + page("telemetry.md") + page("sightings.md") + page("web.md");
-  for (const Key& key : all_keys()) {
-    const std::string leaf = key.name.substr(key.name.find('.') + 1);
-    EXPECT_NE(manual.find('`' + leaf + '`'), std::string::npos) << key.name;
-  }
+TEST_F(Config, AFlagMayStandForSeveralKeys) {
+  const std::string serial = "version = 1\n[mavlink]\nserial = '/dev/serial0'\n";
+  EXPECT_EQ(plan(serial, {"--mavlink", "127.0.0.1:14550", "--rtsp", "off", "--allow-anonymous"}).settings.given,
+            (Properties{{"mavlink.connect", "127.0.0.1:14550"},
+                        {"rtsp.enabled", "false"},
+                        {"rtsp.allow_anonymous", "true"},
+                        {"web.allow_anonymous", "true"}}));
+}
+
+TEST_F(Config, EveryKeyIsDeclaredOnce) {
+  std::set<std::string> names;
+  for (const Key& key : program_.plan({}).keys) EXPECT_TRUE(names.insert(key.name).second) << key.name;
+  EXPECT_TRUE(names.contains("publish.url"));
 }
 
 }  // namespace

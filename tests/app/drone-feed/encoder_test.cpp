@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "app/drone-feed/base/supervisor.h"
 #include "tests/app/drone-feed/stand_in_encoder.h"
 
 namespace tpu::feed {
@@ -68,7 +69,7 @@ class PiEncoder : public ::testing::Test {
   }
   void push(Frame frame) {
     frame.set_time(time_ += 33ms);
-    encoder_.with([&](Encoder& encoder) { encoder.push(std::move(frame)); });
+    frames_.deliver(std::move(frame));
   }
   /// Frames keep coming until the condition holds.
   bool run_until(const std::function<bool()>& condition) {
@@ -83,9 +84,16 @@ class PiEncoder : public ::testing::Test {
            run_until([&, goal = encoded_ + 10] { return encoded_ >= goal; }) && recipe() == wanted;
   }
   std::optional<Recipe> recipe() const {
-    std::optional<Recipe> found;
-    encoder_.with([&](const Encoder& encoder) { found = encoder.recipe(); });
-    return found;
+    const std::string_view name = status().encoder;
+    for (const Recipe one : {Recipe::kHardwareImport, Recipe::kHardwareCopy, Recipe::kHardwareConvert, Recipe::kSoftware}) {
+      if (to_string(one) == name) return one;
+    }
+    return std::nullopt;
+  }
+  Status status() const {
+    Status now;
+    encoder_.describe(now);
+    return now;
   }
 
   test::StandInEncoder& hardware_ = test::StandInEncoder::install();
@@ -95,11 +103,10 @@ class PiEncoder : public ::testing::Test {
   std::atomic<int> encoded_ = 0;
   EncoderLimits limits_{.start = kDeadline, .stall = kDeadline, .first_pause = 50ms};
   DmaPool::Allocate heap_ = memory_file;
-  Supervised<Encoder> encoder_{"the encoder", Fatal::kNone, [this] {
-                                 return std::make_unique<Encoder>(
-                                     Settings{}, [this](const Frame&) { ++encoded_; }, limits_,
-                                     heap_);
-                               }};
+  Frames frames_;
+  Subscription counter_ = frames_.encoded.subscribe([this](const Frame&) { ++encoded_; });
+  Supervisor encoder_{{.name = "the encoder", .open = [this] { return std::make_unique<Encoder>(VideoSettings{}, frames_, limits_, heap_); }},
+                      Mode::kUnattended};
 };
 
 TEST_F(PiEncoder, JoinedPlanesAreTheCamerasOwnPixelsAndKeepItsBuffer) {
@@ -195,11 +202,11 @@ TEST_F(PiEncoder, WhenNoRecipeWorksItIsReportedAndRetried) {
     return frame;
   };
   hardware_.fault = Fault::kRefusesAll;
-  for (const Nanoseconds end = uptime() + kDeadline; encoder_.fault().empty() && uptime() < end;) {
+  for (const Nanoseconds end = uptime() + kDeadline; status().faults.empty() && uptime() < end;) {
     push(unusable());
     std::this_thread::sleep_for(5ms);
   }
-  EXPECT_NE(encoder_.fault().find("cannot encode"), std::string::npos);
+  EXPECT_NE(status().faults.at(0).text.find("cannot encode"), std::string::npos);
   hardware_.fault = Fault::kNone;
   EXPECT_TRUE(encodes_with(Recipe::kHardwareImport));
 }
@@ -207,10 +214,11 @@ TEST_F(PiEncoder, WhenNoRecipeWorksItIsReportedAndRetried) {
 TEST_F(PiEncoder, ALastFrameIsEncodedWithItsTime) {
   std::vector<Frame> encoded;
   const Loop loop;
-  Encoder encoder({}, [&](Frame frame) { encoded.push_back(std::move(frame)); });
+  const Subscription keeper = frames_.encoded.subscribe([&](const Frame& frame) { encoded.push_back(frame.share()); });
+  Encoder encoder({}, frames_);
   Frame frame = camera_frame();
   frame.set_time(5s);
-  encoder.push(std::move(frame));
+  frames_.deliver(std::move(frame));
   encoder.finish();
   ASSERT_EQ(encoded.size(), 1);
   EXPECT_TRUE(encoded[0].is_keyframe());

@@ -131,7 +131,7 @@ TEST_F(Msp, JoinsTheFixWithTheHeight) {
 }
 
 TEST_F(Msp, ReadsEachFirmwaresClockAndBattery) {
-  const reading::UtcTime time = sys_days(2024y / 2 / 29) + 13h + 5min + 9s + 250ms;
+  const UtcTime time = sys_days(2024y / 2 / 29) + 13h + 5min + 9s + 250ms;
   EXPECT_EQ(read<reading::Clock>(kClock, {0xe8, 7, 2, 29, 13, 5, 9, 250, 0}).value().utc, time);
   EXPECT_EQ(read<reading::Clock>(kClock, {0x5, 0x81, 0xe0, 0x65, 250, 0}).value().utc, time);
   EXPECT_FALSE(read<reading::Clock>(kClock, Bytes(6)));

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/base/status_line.h"
+#include "app/drone-feed/base/status.h"
 #include "app/drone-feed/flight/links/advertised_uri.h"
 #include "app/drone-feed/outputs/segment_store.h"
 #include "app/drone-feed/video/plans.h"
@@ -88,17 +88,17 @@ TEST(StatusLine, ShowsRatesAgeStateAndAlarms) {
 
 TEST(AdvertisedUri, IsOneThatTheAskerCanOpen) {
   const Endpoint local{"127.0.0.1", 8554}, hotspot{"192.0.2.1", 8554}, remote{"192.0.2.7", 14550};
-  Settings settings;
-  EXPECT_EQ(advertised_uri(settings, local, local), "rtsp://127.0.0.1:8554/feed");
-  EXPECT_EQ(advertised_uri(settings, local, remote), "");
-  EXPECT_EQ(advertised_uri(settings, local, std::nullopt), "");
-  EXPECT_EQ(advertised_uri(settings, hotspot, std::nullopt), "rtsp://192.0.2.1:8554/feed");
-  const std::string everywhere = advertised_uri(settings, Endpoint{"0.0.0.0", 8554}, local);
+  const auto uri = [](const Endpoint& server, const std::optional<Endpoint>& peer, const Facts& facts = {}) {
+    return advertised_uri({.rtsp = server, .facts = facts}, peer);
+  };
+  EXPECT_EQ(uri(local, local), "rtsp://127.0.0.1:8554/feed");
+  EXPECT_EQ(uri(local, remote), "");
+  EXPECT_EQ(uri(local, std::nullopt), "");
+  EXPECT_EQ(uri(hotspot, std::nullopt), "rtsp://192.0.2.1:8554/feed");
+  const std::string everywhere = uri({"0.0.0.0", 8554}, local);
   EXPECT_TRUE(everywhere.ends_with(":8554/feed") && !everywhere.starts_with("rtsp://0."));
-  settings.rtsp.password = "secret";
-  EXPECT_EQ(advertised_uri(settings, hotspot, remote), "");
-  settings.udp = Endpoint{remote.host, 5600};
-  EXPECT_EQ(advertised_uri(settings, hotspot, remote), "udp://0.0.0.0:5600");
+  EXPECT_EQ(uri(hotspot, remote, {.rtsp_has_password = true}), "");
+  EXPECT_EQ(uri(hotspot, remote, {.rtsp_has_password = true, .udp_port = 5600}), "udp://0.0.0.0:5600");
 }
 
 }  // namespace

@@ -6,8 +6,7 @@
 #include <set>
 
 #include "app/drone-feed/base/pipeline.h"
-#include "app/drone-feed/config/config_file.h"
-#include "app/drone-feed/outputs/outputs.h"
+#include "app/drone-feed/program.h"
 #include "app/drone-feed/outputs/screen.h"
 
 namespace tpu::feed {
@@ -19,9 +18,10 @@ class Plans : public ::testing::Test {
  protected:
   static void SetUpTestSuite() { gst_init(nullptr, nullptr); }
 
-  static Settings profile(const std::string& name) {
-    return load_settings({TPUINFER_CONFIGS "/" + name + ".toml"});
+  Plan plan_of(const std::string& name) {
+    return program_.plan(load_settings({program_.plan({}).keys, TPUINFER_CONFIGS "/" + name + ".toml"}));
   }
+  VideoSettings profile(const std::string& name) { return VideoSettings::of(plan_of(name).settings); }
 
   static Machine pi(const std::string& sensor, const std::set<std::string>& lacking = {}) {
     return {.has_element = [](auto&) { return true; },
@@ -50,22 +50,23 @@ class Plans : public ::testing::Test {
     for (const ElementPlan& element : chain) names.push_back(element.factory);
     return names;
   }
+
+  Program program_;
 };
 
 TEST_F(Plans, TheDemoChoosesOnlyWhatTheUserDidNot) {
   const auto chosen = [](Properties given) {
-    const Settings settings{.source = {"demo"}, .inference = {std::move(given)}};
-    Properties infer = plan_annotator(settings).at(1).properties;
-    return Names{infer["model"], infer["backend"]};
+    given["source.location"] = "demo";
+    Properties infer = plan_annotator(VideoSettings::of({given})).at(1).properties;
+    return Names{infer["model"], infer["backend"], infer["threshold"]};
   };
-  EXPECT_EQ(chosen({}), (Names{"builtin", "sim"}));
-  EXPECT_EQ(chosen({{"backend", "cpu"}}), (Names{"builtin", "cpu"}));
-  EXPECT_EQ(chosen({{"model", "mine.tflite"}}), (Names{"mine.tflite", ""}));
-  EXPECT_EQ(inference_properties({.source = {"demo"}}).at("threshold"), "0.75");
+  EXPECT_EQ(chosen({}), (Names{"builtin", "sim", "0.75"}));
+  EXPECT_EQ(chosen({{"inference.backend", "cpu"}}), (Names{"builtin", "cpu", "0.75"}));
+  EXPECT_EQ(chosen({{"inference.model", "mine.tflite"}}), (Names{"mine.tflite", "", ""}));
 }
 
 TEST_F(Plans, TheZeroTouchesNoWholeFrameBetweenCameraAndEncoder) {
-  const Settings settings = profile("zero-w-wifi");
+  const VideoSettings settings = profile("zero-w-wifi");
   const Chain source = plan_source(settings, pi("imx219")).chain;
   ASSERT_EQ(factories(source), (Names{"libcamerasrc", "capsfilter", "fakesink"}));
   EXPECT_EQ(source[0].properties.at("sensor-config"),
@@ -99,18 +100,18 @@ TEST_F(Plans, TheLevelIsAStringThatFitsTheVideo) {
 
 TEST_F(Plans, FlightProfilesNameTheirModelAndWantARealCoral) {
   for (const char* name : {"zero-w-wifi", "zero-w-analogue", "zero-2-w", "pi-4", "pi-5"}) {
-    const Settings settings = profile(name);
+    const VideoSettings settings = profile(name);
     const Properties infer = plan_annotator(settings)[1].properties;
     EXPECT_EQ(infer.at("backend"), "usb") << name;
     EXPECT_EQ(infer.at("model"), "ssd-mobilenet-v2") << name;
     EXPECT_TRUE(settings.source.wait) << name;
   }
-  EXPECT_FALSE(needs_encoder(plan_outputs(profile("zero-w-analogue"))));
+  EXPECT_FALSE(plan_of("zero-w-analogue").facts.needs_encoder);
   EXPECT_EQ(best_recipe(profile("pi-5").encoder, true), Recipe::kSoftware);
 }
 
 TEST_F(Plans, RibbonControlsFollowTheInstalledLibcamera) {
-  Settings settings;
+  VideoSettings settings;
   settings.camera = {.rotation = 180, .shutter_us = 2000, .focus = "manual", .sensor_mode = "auto"};
   const Chain recent = plan_source(settings, pi("imx708_wide")).chain;
   EXPECT_EQ(recent[0].properties, (Properties{{"exposure-time-mode", "manual"},
@@ -125,7 +126,7 @@ TEST_F(Plans, RibbonControlsFollowTheInstalledLibcamera) {
 }
 
 TEST_F(Plans, AnOlderLibcameraGetsItsModeFromASecondStream) {
-  const auto camera = [](const char* name, const char* sensor, const char* lacking = "") {
+  const auto camera = [this](const char* name, const char* sensor, const char* lacking = "") {
     return plan_source(profile(name), pi(sensor, {"sensor-config", lacking})).chain[0];
   };
   const ElementPlan same_shape = camera("zero-w-wifi", "imx219");
@@ -148,7 +149,7 @@ TEST_F(Plans, AWebcamGivesRawFramesUnlessOnlyMjpegIsFastEnough) {
       "image/jpeg,width=640,height=480,framerate=30/1; "
       "video/x-raw,format=YUY2,width=1280,height=720,framerate=10/1; "
       "video/x-raw,format=YUY2,width=640,height=480,framerate={60/1,30/1}");
-  Settings settings;
+  VideoSettings settings;
   EXPECT_EQ(plan_source(settings, machine).chain[1].properties.at("caps"),
             "video/x-raw,format=YUY2,width=640,height=480,framerate=30/1");
   settings.camera = {.width = 1200, .height = 700, .shutter_us = 1000};
@@ -172,7 +173,7 @@ TEST_F(Plans, ABayerDeviceIsRefusedWithTheRemedy) {
 
 TEST_F(Plans, AFrameIsHandedOnWithoutACopy) {
   Frame received;
-  Pipeline stage("stage", {raw_inlet(1), tap()},
+  Pipeline stage("stage", {raw_inlet("stage", 1), tap()},
                  {.on_frame = [&](Frame frame) { received = std::move(frame); }});
   stage.start();
   Frame frame{Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, 64, nullptr)),
@@ -188,7 +189,7 @@ TEST_F(Plans, AFrameIsHandedOnWithoutACopy) {
 }
 
 TEST_F(Plans, NoSignalHasTheFormatOfThePictureThatItStandsFor) {
-  const Settings settings = profile("zero-w-wifi");
+  const VideoSettings settings = profile("zero-w-wifi");
   const auto format = [&](const std::optional<GstVideoInfo>& last) {
     return plan_no_signal(settings.camera, last)[1].properties.at("caps");
   };

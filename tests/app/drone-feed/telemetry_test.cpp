@@ -19,7 +19,7 @@ using mavlink::write_report;
 using vision::Step;
 
 constexpr vision::Place kHome{47.4, 179.99995};
-constexpr reading::UtcTime kNoon = sys_days(2025y / 6 / 1) + 12h;
+constexpr UtcTime kNoon = sys_days(2025y / 6 / 1) + 12h;
 
 reading::Position flying(Step from_home, double height = 50) {
   return {.place = moved(kHome, from_home), .height = height, .velocity = {0, 10, 0}};

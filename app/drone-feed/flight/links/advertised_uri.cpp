@@ -45,14 +45,12 @@ std::string reachable_host(const Endpoint& server, const std::optional<Endpoint>
 
 std::string stream_url(const Endpoint& server) { return "rtsp://" + server.text() + kStreamPath; }
 
-std::string advertised_uri(const Settings& settings, const std::optional<Endpoint>& rtsp,
-                           const std::optional<Endpoint>& peer) {
-  if (!settings.mavlink.uri.empty()) return settings.mavlink.uri;
-  if (rtsp && settings.rtsp.password.empty()) {
-    const std::string host = reachable_host(*rtsp, peer);
-    if (!host.empty()) return stream_url({host, rtsp->port});
+std::string advertised_uri(const Status& status, const std::optional<Endpoint>& peer) {
+  if (status.rtsp && !status.facts.rtsp_has_password) {
+    const std::string host = reachable_host(*status.rtsp, peer);
+    if (!host.empty()) return stream_url({host, status.rtsp->port});
   }
-  return settings.udp ? concat("udp://0.0.0.0:", settings.udp->port) : "";
+  return status.facts.udp_port ? concat("udp://0.0.0.0:", status.facts.udp_port) : "";
 }
 
 }  // namespace tpu::feed

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/base/status.h"
 
 namespace tpu::feed {
 
@@ -11,9 +11,8 @@ inline constexpr const char* kStreamPath = "/feed";
 
 std::string stream_url(const Endpoint& server);
 
-/// A URI that a ground station can open as it stands, or "" if there is none. `rtsp` is where the
-/// server listens, and `peer` who is asking, which a serial link does not tell.
-std::string advertised_uri(const Settings& settings, const std::optional<Endpoint>& rtsp,
-                           const std::optional<Endpoint>& peer);
+/// A URI that a ground station can open as it stands, or "" if there is none. `peer` is who is
+/// asking, which a serial link does not tell.
+std::string advertised_uri(const Status& status, const std::optional<Endpoint>& peer);
 
 }  // namespace tpu::feed

@@ -1,12 +1,10 @@
 #include "app/drone-feed/flight/links/flight_link.h"
 
-#include "app/drone-feed/base/log.h"
-
 namespace tpu::feed {
 namespace {
 
 constexpr std::chrono::seconds kLongestSilence(3);
-/// A pilot has no use for old news, so beyond this many the oldest is dropped.
+/// A pilot has no use for old news, so few may wait.
 constexpr size_t kMostWaitingAlerts = 3;
 
 }  // namespace
@@ -21,11 +19,10 @@ FlightLink::Advice FlightLink::serial_advice(const std::string& path, int baud,
                              ". Check ", setting)};
 }
 
-void FlightLink::take_alert(const std::string& text) {
-  const std::lock_guard lock(mutex_);
-  alerts_.push_back(text);
-  if (alerts_.size() > kMostWaitingAlerts) alerts_.pop_front();
-}
+FlightLink::FlightLink(Advice advice, bool is_needed, AlertChannel& alerts)
+    : advice_(std::move(advice)),
+      is_needed_(is_needed),
+      alerts_(alerts, {kMostWaitingAlerts}, std::identity()) {}
 
 void FlightLink::describe(Status& status) const {
   const std::lock_guard lock(mutex_);
@@ -48,11 +45,8 @@ void FlightLink::check_for_silence() {
 }
 
 std::optional<std::string> FlightLink::next_alert(Nanoseconds spacing) {
-  const std::lock_guard lock(mutex_);
-  if (alerts_.empty() || last_alert_ > uptime() - spacing) return std::nullopt;
-  last_alert_ = uptime();
-  std::string text = std::move(alerts_.front());
-  alerts_.pop_front();
+  auto text = last_alert_ > uptime() - spacing ? std::nullopt : alerts_.take();
+  if (text) last_alert_ = uptime();
   return text;
 }
 

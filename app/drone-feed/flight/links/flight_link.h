@@ -1,16 +1,16 @@
 #pragma once
 
-#include <deque>
-
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
+#include "app/drone-feed/flight/flight_settings.h"
+#include "app/drone-feed/flight/telemetry/telemetry.h"
 
 namespace tpu::feed {
 
 /// What the links to a flight controller share: they notice silence, and hold alerts until the link
 /// has room for them.
-class FlightLink : public Output {
+class FlightLink : public Part {
  public:
-  void take_alert(const std::string& text) override;
   void describe(Status& status) const override;
 
  protected:
@@ -23,7 +23,7 @@ class FlightLink : public Output {
   static Advice serial_advice(const std::string& path, int baud, const std::string& protocol);
 
   /// Silence is always worth a warning. It is a fault if the telemetry `is_needed`.
-  FlightLink(Advice advice, bool is_needed) : advice_(std::move(advice)), is_needed_(is_needed) {}
+  FlightLink(Advice advice, bool is_needed, AlertChannel& alerts);
 
   /// Says that bytes have come, and whether the flight controller was understood.
   void heard(bool understood);
@@ -37,9 +37,9 @@ class FlightLink : public Output {
   bool is_needed_;
   Nanoseconds last_understood_ = uptime();
   std::optional<Nanoseconds> last_bytes_, last_alert_;
-  mutable std::mutex mutex_;  // covers the two below
-  std::deque<std::string> alerts_;
+  mutable std::mutex mutex_;  // covers fault_
   std::string fault_;
+  Inbox<std::string> alerts_;
 };
 
 }  // namespace tpu::feed

@@ -1,15 +1,14 @@
 // Takes the telemetry from a .tlog, and says so when that does not cover the video.
-#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
-#include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
 #include "app/drone-feed/flight/mavlink/log_file.h"
 #include "app/drone-feed/flight/mavlink/vehicle.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
-#include "app/drone-feed/outputs/output.h"
 
 namespace tpu::feed {
 namespace {
@@ -78,12 +77,12 @@ class LogPlayer {
 struct FlightLog {
   mavlink::Vehicle::Choice choice;
   bool is_crowded = false, has_clock = false;
-  reading::UtcTime start;
+  UtcTime start;
   std::optional<Nanoseconds> first_position;
   Nanoseconds last_position{0};
 };
 
-FlightLog survey_log(const Settings& settings) {
+FlightLog survey_log(const FlightSettings& settings) {
   const std::string& file = settings.telemetry.file;
   FlightLog log;
   const auto note = [&](Nanoseconds time, const reading::Reading& reading) {
@@ -129,29 +128,34 @@ FlightLog survey_log(const Settings& settings) {
   return log;
 }
 
-class LogReplay final : public Output {
+class LogReplay final : public Part {
  public:
-  LogReplay(const Settings& settings, Telemetry& telemetry)
+  LogReplay(const FlightSettings& settings, Mode mode, Telemetry& telemetry, Frames& frames)
       : settings_(settings.telemetry), telemetry_(telemetry), log_(survey_log(settings)) {
     telemetry.replay([this](History& history) {
       history = {};
       history.add({}, reading::Crowd{log_.is_crowded});
       // The ground station's clock stands in for an aircraft that sends none.
-      if (!log_.has_clock && reading::is_real(log_.start)) {
+      if (!log_.has_clock && is_real(log_.start)) {
         history.add(-from_seconds(settings_.offset_seconds), reading::Clock{log_.start});
       }
     });
     read_on();
-    warn_of_missing_view(settings);
+    warn_of_missing_view(settings.view);
     if (first_ > kSlack) {
       warn(file_, " does not overlap the first ", seconds_text(first_),
            " of the video, as it has no position until then. ", kAboutOffset);
     }
     ticker_ = watch_interval(std::chrono::seconds(1), [this] { check_for_end(); });
-    reader_ = watch_interval(std::chrono::milliseconds(250), [this] { read_on(); });
+    // A single pass outruns a timer, and can wait for the disk. Its parts may lag by any stretch of
+    // the video, so nothing is forgotten.
+    const bool waits = mode == Mode::kSinglePass;
+    if (!waits) reader_ = watch_interval(std::chrono::milliseconds(250), [this] { read_on(); });
+    timing_ = frames.timing.subscribe([this, waits](const Frames::Timing& frame) {
+      telemetry_.note_frame(frame.time, frame.into_video);
+      if (waits) player_->play_until(frame.into_video + kAhead);
+    });
   }
-
-  bool has_room() const override { return telemetry_.last_frame() + kSlack < held_until_.load(); }
 
   void announce() const override {
     say("Telemetry: ", file_, ", with positions from ", seconds_text(first_), " to ",
@@ -184,7 +188,6 @@ class LogReplay final : public Output {
       forgotten_until_ = {};
     }
     player_->play_until(now + kAhead);
-    held_until_ = now + kAhead;
     if (now - kBehind < kOpening) return;
     forgotten_until_ = now - kBehind;
     telemetry_.replay([this](History& history) { history.forget(kOpening, forgotten_until_); });
@@ -204,22 +207,27 @@ class LogReplay final : public Output {
   const Nanoseconds first_ = *log_.first_position, last_ = log_.last_position;
   std::optional<LogPlayer> player_;
   Nanoseconds forgotten_until_{0};
-  std::atomic<Nanoseconds> held_until_;
   Watch ticker_, reader_;
+  Subscription timing_;
 };
 
 }  // namespace
 
-std::optional<OutputPlan> plan_log_replay(const Settings& settings) {
-  if (settings.telemetry.file.empty()) return std::nullopt;
-  return OutputPlan{.name = "replaying " + settings.telemetry.file,
-                    .alarm = "NO LOG",
-                    .summary = "Takes telemetry from " + settings.telemetry.file,
-                    .check = [settings] { survey_log(settings); },
-                    .open =
-                        [settings](OutputHost& host) {
-                          return std::make_unique<LogReplay>(settings, host.telemetry());
-                        }};
+template <>
+void plan_part<"log replay">(Plan& plan, Telemetry& telemetry, Frames& frames) {
+  plan.declare<TelemetrySettings>();
+  const auto flight = FlightSettings::of(plan.settings);
+  const std::string& file = flight.telemetry.file;
+  if (file.empty()) return;
+  const auto open = [&, flight, mode = plan.mode] {
+    return std::make_unique<LogReplay>(flight, mode, telemetry, frames);
+  };
+  plan.add({.tag = "replay",
+            .name = "replaying " + file,
+            .alarm = "NO LOG",
+            .summary = "Takes telemetry from " + file,
+            .check = [flight] { survey_log(flight); },
+            .open = open});
 }
 
 }  // namespace tpu::feed

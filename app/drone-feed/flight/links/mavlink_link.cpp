@@ -2,7 +2,6 @@
 #include <deque>
 #include <utility>
 
-#include "app/drone-feed/base/log.h"
 #include "app/drone-feed/flight/links/advertised_uri.h"
 #include "app/drone-feed/flight/links/flight_link.h"
 #include "app/drone-feed/flight/links/serial_port.h"
@@ -23,17 +22,15 @@ std::string link_summary(const MavlinkSettings& link) {
 }
 
 /// A log or MSP takes its place.
-bool is_telemetry_source(const Settings& settings) {
+bool is_telemetry_source(const FlightSettings& settings) {
   return settings.telemetry.file.empty() && settings.msp.serial.empty();
-}
-
-bool asks_for_telemetry(const Settings& settings) {
-  return is_telemetry_source(settings) && settings.wants_telemetry();
 }
 
 class MavlinkLink final : public FlightLink {
  public:
-  MavlinkLink(const Settings& settings, OutputHost& host);
+  MavlinkLink(const FlightSettings& settings, bool asks_for_telemetry, Telemetry& telemetry,
+              AlertChannel& alerts, Controls& controls, const Frames& frames,
+              const StatusReader& status);
 
  private:
   static Advice advice_for(const MavlinkSettings& link);
@@ -45,7 +42,10 @@ class MavlinkLink final : public FlightLink {
   void warn_of_neighbours();
   mavlink::CameraState camera_state(const Status& status) const;
 
-  Settings settings_;
+  const FlightSettings settings_;
+  const bool asks_for_telemetry_;
+  Telemetry& telemetry_;
+  const Frames& frames_;
   std::deque<Endpoint> peers_;  // the last heard is at the back
   Owned<GSocket> socket_;
   std::optional<SerialPort> serial_;
@@ -58,17 +58,22 @@ class MavlinkLink final : public FlightLink {
   Watch input_, heartbeat_, ticker_;
 };
 
-MavlinkLink::MavlinkLink(const Settings& settings, OutputHost& host)
-    : FlightLink(advice_for(settings.mavlink), asks_for_telemetry(settings)),
+MavlinkLink::MavlinkLink(const FlightSettings& settings, bool asks_for_telemetry,
+                         Telemetry& telemetry, AlertChannel& alerts, Controls& controls,
+                         const Frames& frames, const StatusReader& status)
+    : FlightLink(advice_for(settings.mavlink), asks_for_telemetry, alerts),
       settings_(settings),
+      asks_for_telemetry_(asks_for_telemetry),
+      telemetry_(telemetry),
+      frames_(frames),
       component_(settings.mavlink.system_id, std::bind_front(&MavlinkLink::send, this)),
-      camera_(component_, {.describe = [this, &host] { return camera_state(host.status()); },
-                           .record = [&host](bool wanted) { host.set_recording(wanted); },
-                           .mark = [&host] { return host.mark(); }}),
+      camera_(component_, {.describe = [this, &status] { return camera_state(status()); },
+                           .record = [&controls](bool wanted) { controls.recording = wanted; },
+                           .mark = [&controls] { return controls.mark(); }}),
       vehicle_({static_cast<uint8_t>(settings.mavlink.system_id),
                 static_cast<uint8_t>(settings.view.gimbal_id)},
-               [this, &host](Nanoseconds time, const reading::Reading& reading) {
-                 if (is_telemetry_source(settings_)) host.telemetry().add(time, reading);
+               [this](Nanoseconds time, const reading::Reading& reading) {
+                 if (is_telemetry_source(settings_)) telemetry_.add(time, reading);
                }),
       heartbeat_(watch_interval(std::chrono::seconds(1),
                                 [this] { component_.send(component_.own_heartbeat()); })),
@@ -127,7 +132,7 @@ void MavlinkLink::receive(std::span<const uint8_t> bytes) {
   const Nanoseconds arrival = uptime();
   bool understood = false;
   component_.receive(bytes, [&](const mavlink::Packet& packet) {
-    understood |= vehicle_.handle(packet, arrival) || !asks_for_telemetry(settings_);
+    understood |= vehicle_.handle(packet, arrival) || !asks_for_telemetry_;
     camera_.handle(packet);
   });
   heard(understood);
@@ -137,8 +142,8 @@ void MavlinkLink::tick() {
   if (const auto alert = next_alert(kAlertSpacing)) component_.send(mavlink::status_text(*alert));
   warn_of_neighbours();
   // A ground station may come and go, but a wire should not be silent.
-  if (serial_ || asks_for_telemetry(settings_)) check_for_silence();
-  if (!asks_for_telemetry(settings_)) return;
+  if (serial_ || asks_for_telemetry_) check_for_silence();
+  if (!asks_for_telemetry_) return;
   for (const mavlink::Packet& request : vehicle_.requests(
            {.gimbal = settings_.view.gimbal, .channels = settings_.switches.any()}, uptime())) {
     component_.send(request);
@@ -156,7 +161,7 @@ void MavlinkLink::warn_of_neighbours() {
     say("The aircraft has another MAVLink camera, so this one is now component ",
         int{component_.address().component});
   }
-  if (!asks_for_telemetry(settings_)) return;
+  if (!asks_for_telemetry_) return;
   // An antenna tracker passes for an aircraft until its heartbeat comes.
   if (!vehicle_.is_crowded()) last_alone_ = uptime();
   if (uptime() - last_alone_ > std::chrono::seconds(2))
@@ -176,18 +181,19 @@ void MavlinkLink::send(std::span<const uint8_t> bytes) {
 
 mavlink::CameraState MavlinkLink::camera_state(const Status& status) const {
   const auto asker = peers_.empty() ? std::nullopt : std::optional(peers_.back());
-  const auto& video = status.video;
+  const auto video = frames_.format();
+  const Footage& asked = status.facts.footage;
   mavlink::CameraState state{
       .uptime_ms = static_cast<uint32_t>(uptime() / std::chrono::milliseconds(1)),
-      .uri = advertised_uri(settings_, status.rtsp, asker),
-      .width = static_cast<uint16_t>(video ? video->width & ~1 : settings_.camera.width),
-      .height = static_cast<uint16_t>(video ? video->height & ~1 : settings_.camera.height),
-      .frame_rate = video ? 1.0F * video->fps_n / video->fps_d : settings_.camera.fps,
-      .bits_per_second = 1000U * status.bitrate_kbps,
-      .can_record = !settings_.record.folder.empty(),
+      .uri = settings_.mavlink.uri.empty() ? advertised_uri(status, asker) : settings_.mavlink.uri,
+      .width = static_cast<uint16_t>(video ? video->width & ~1 : asked.width),
+      .height = static_cast<uint16_t>(video ? video->height & ~1 : asked.height),
+      .frame_rate = video ? 1.0F * video->fps_n / video->fps_d : asked.fps,
+      .bits_per_second = 1000U * status.facts.bitrate_kbps,
+      .can_record = status.facts.can_record,
       .recording = status.recording,
       .can_mark = status.keeps_marks,
-      .position = status.aircraft.position.value_or(reading::Position{})};
+      .position = telemetry_.at(frames_.last_time()).position.value_or(reading::Position{})};
   if (state.uri.empty() && video) {
     warn(
         "MAVLink has no stream to advertise: a ground station cannot open one that is on "
@@ -198,13 +204,19 @@ mavlink::CameraState MavlinkLink::camera_state(const Status& status) const {
 
 }  // namespace
 
-std::optional<OutputPlan> plan_mavlink(const Settings& settings) {
-  if (!settings.mavlink.links()) return std::nullopt;
-  return OutputPlan{.name = "the MAVLink link",
-                    .summary = link_summary(settings.mavlink),
-                    .open = [settings](OutputHost& host) {
-                      return std::make_unique<MavlinkLink>(settings, host);
-                    }};
+template <>
+void plan_part<"mavlink">(Plan& plan, Telemetry& telemetry, AlertChannel& alerts,
+                          Controls& controls, Frames& frames, const StatusReader& status) {
+  plan.declare<MavlinkSettings>();
+  const auto flight = FlightSettings::of(plan.settings);
+  if (!flight.mavlink.links()) return;
+  const auto open = [&, flight, asks = is_telemetry_source(flight) && plan.facts.needs_telemetry] {
+    return std::make_unique<MavlinkLink>(flight, asks, telemetry, alerts, controls, frames, status);
+  };
+  plan.add({.tag = "mavlink",
+            .name = "the MAVLink link",
+            .summary = link_summary(flight.mavlink),
+            .open = open});
 }
 
 }  // namespace tpu::feed

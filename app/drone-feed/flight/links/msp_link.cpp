@@ -1,5 +1,4 @@
 // Polls Betaflight or INAV over a serial port, and shows alerts on Betaflight's OSD.
-#include "app/drone-feed/base/log.h"
 #include "app/drone-feed/flight/links/flight_link.h"
 #include "app/drone-feed/flight/links/serial_port.h"
 #include "app/drone-feed/flight/msp/flight_controller.h"
@@ -12,8 +11,8 @@ constexpr std::chrono::seconds kTimeToRead(2), kTimeOnOsd(5);
 
 class MspLink final : public FlightLink {
  public:
-  MspLink(const Settings& settings, Telemetry& telemetry)
-      : FlightLink(serial_advice(settings.msp.serial, settings.msp.baud, "MSP"), true),
+  MspLink(const FlightSettings& settings, Telemetry& telemetry, AlertChannel& alerts)
+      : FlightLink(serial_advice(settings.msp.serial, settings.msp.baud, "MSP"), true, alerts),
         controller_(settings.switches.any(), std::bind_front(&Telemetry::add, &telemetry)),
         port_(settings.msp.serial, settings.msp.baud, "MSP",
               [this](std::span<const uint8_t> bytes) {
@@ -61,15 +60,16 @@ class MspLink final : public FlightLink {
 
 }  // namespace
 
-std::optional<OutputPlan> plan_msp(const Settings& settings) {
-  if (settings.msp.serial.empty()) return std::nullopt;
-  return OutputPlan{
-      .name = "the MSP link",
-      .alarm = "NO FC",
-      .summary = concat("MSP uses ", settings.msp.serial, " at ", settings.msp.baud, " baud"),
-      .open = [settings](OutputHost& host) {
-        return std::make_unique<MspLink>(settings, host.telemetry());
-      }};
+template <>
+void plan_part<"msp">(Plan& plan, Telemetry& telemetry, AlertChannel& alerts) {
+  plan.declare<MspSettings>();
+  const auto flight = FlightSettings::of(plan.settings);
+  if (flight.msp.serial.empty()) return;
+  plan.add({.tag = "msp",
+            .name = "the MSP link",
+            .alarm = "NO FC",
+            .summary = concat("MSP uses ", flight.msp.serial, " at ", flight.msp.baud, " baud"),
+            .open = [&, flight] { return std::make_unique<MspLink>(flight, telemetry, alerts); }});
 }
 
 }  // namespace tpu::feed

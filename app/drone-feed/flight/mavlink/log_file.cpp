@@ -27,10 +27,10 @@ Framing entry_at(std::span<const uint8_t> bytes) {
   return framing;
 }
 
-reading::UtcTime stamp_of(std::span<const uint8_t> entry) {
+UtcTime stamp_of(std::span<const uint8_t> entry) {
   int64_t microseconds = 0;
   for (const uint8_t byte : entry.first(kStampBytes)) microseconds = microseconds << 8 | byte;
-  return reading::UtcTime(std::chrono::microseconds(microseconds));
+  return UtcTime(std::chrono::microseconds(microseconds));
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ std::optional<LogReader::Entry> LogReader::next() {
   return std::nullopt;
 }
 
-void LogReader::advance_to(reading::UtcTime stamp, std::optional<reading::UtcTime> next_stamp) {
+void LogReader::advance_to(UtcTime stamp, std::optional<UtcTime> next_stamp) {
   if (!summary_.start) summary_.start = last_stamp_ = stamp;
   // No checksum covers a stamp, so one that is not between its neighbours is damage.
   if (next_stamp && *next_stamp > last_stamp_ - kStampDisorder &&
@@ -108,7 +108,7 @@ void LogReader::settle_pause(const Packet& packet) {
   uptime_ = {packet.sender, *report->boot_time, summary_.length};
 }
 
-std::vector<uint8_t> log_entry(reading::UtcTime time, const Packet& packet) {
+std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet) {
   std::vector<uint8_t> entry(kStampBytes);
   for (size_t i = 0; i < kStampBytes; ++i) {
     entry[i] = static_cast<uint8_t>(time.time_since_epoch().count() >> (56 - 8 * i));

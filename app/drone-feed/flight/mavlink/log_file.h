@@ -9,7 +9,7 @@ namespace tpu::mavlink {
 
 struct LogSummary {
   /// Of its first packet, by the logger's clock as it was last set. Nothing if it has none.
-  std::optional<reading::UtcTime> start;
+  std::optional<UtcTime> start;
   std::chrono::microseconds length{0};
   uint64_t damaged_bytes = 0;  // that were skipped
   bool is_cut_short = false;
@@ -40,7 +40,7 @@ class LogReader {
   };
 
   std::span<const uint8_t> unread();
-  void advance_to(reading::UtcTime stamp, std::optional<reading::UtcTime> next_stamp);
+  void advance_to(UtcTime stamp, std::optional<UtcTime> next_stamp);
   void settle_pause(const Packet& packet);
 
   std::istream& file_;
@@ -48,11 +48,11 @@ class LogReader {
   size_t used_ = 0;
   bool is_in_step_ = true;
   LogSummary summary_;
-  reading::UtcTime last_stamp_;
+  UtcTime last_stamp_;
   Span pause_{0};  // in the stamps, which may yet prove to be a step of their clock
   std::optional<Uptime> uptime_;
 };
 
-std::vector<uint8_t> log_entry(reading::UtcTime time, const Packet& packet);
+std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet);
 
 }  // namespace tpu::mavlink

@@ -176,8 +176,8 @@ std::optional<Report> read_report(const Packet& packet) {
   if (const auto gps = packet.as<Gps2Raw>()) return gps_report(*gps);
   if (const auto channels = packet.as<RcChannels>()) return channels_report(*channels);
   if (const auto time = packet.as<SystemTime>()) {
-    const reading::UtcTime utc(microseconds(int64_t{time->time_unix_usec}));
-    if (reading::is_real(utc)) return timed(reading::Clock{utc}, time->time_boot_ms);
+    const UtcTime utc(microseconds(int64_t{time->time_unix_usec}));
+    if (tpu::is_real(utc)) return timed(reading::Clock{utc}, time->time_boot_ms);
   }
   if (const auto status = packet.as<SysStatus>()) {
     const uint16_t millivolts = status->voltage_battery;

@@ -30,7 +30,7 @@ Field field_at(Payload payload, size_t offset) {
 }
 
 /// INAV counts seconds, and Betaflight gives a date.
-reading::UtcTime read_clock(Payload payload) {
+UtcTime read_clock(Payload payload) {
   if (payload.size() == 6) {
     return sys_seconds(seconds(field_at<uint32_t>(payload, 0))) +
            milliseconds(field_at<uint16_t>(payload, 4));
@@ -147,7 +147,7 @@ void FlightController::handle(const Reply& reply, Time arrival) {
     const double volts =
         payload.size() >= 9 ? field_at<uint16_t>(payload, 7) / 1e2 : payload[0] / 10.0;
     on_reading_(arrival, reading::Battery{volts});
-  } else if (is(Command::kClock, 6) && reading::is_real(read_clock(payload))) {
+  } else if (is(Command::kClock, 6) && is_real(read_clock(payload))) {
     on_reading_(arrival, reading::Clock{read_clock(payload)});
   } else if (is(Command::kFirmware, 4)) {
     firmware_.assign(payload.begin(), payload.begin() + 4);

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
+#include "app/drone-feed/flight/telemetry/telemetry.h"
 #include "plugins/vision/demo/course.h"
 
 namespace tpu::feed {
@@ -11,36 +13,17 @@ namespace {
 constexpr uint32_t kDemoSeed = 1;  // tpudemosrc's default
 constexpr double kDemoAltitude = 1190;
 
-class DemoAutopilot final : public Output {
- public:
-  DemoAutopilot(Telemetry& telemetry, int fps) : telemetry_(telemetry), fps_(fps) {}
-
-  // tpudemosrc numbers its frames, those that it skips included.
-  void take_picture(const Frame& frame) override {
-    const double seconds = static_cast<double>(GST_BUFFER_OFFSET(frame.buffer.get())) / fps_;
-    for (const reading::Reading& one : demo_readings(seconds)) telemetry_.add(frame.time(), one);
-  }
-
- private:
-  Telemetry& telemetry_;
-  int fps_;
-};
-
 }  // namespace
 
-bool flies_demo(const Settings& settings) {
-  return settings.source.kind() == SourceKind::kDemo && settings.mavlink.links() == 0 &&
-         settings.msp.serial.empty() && settings.telemetry.file.empty();
+bool flies_demo(const Footage& footage, const FlightSettings& flight) {
+  return footage.is_demo && !flight.has_telemetry();
 }
 
-ViewSettings demo_view(const Settings& settings) {
-  if (ViewSettings own = settings.view; own.has_lens()) {
-    if (!own.has_aim()) own.pitch_degrees = 0;
-    return own;
-  }
-  const CameraSettings& camera = settings.camera;
-  const double focal = vision::demo::focal_length(camera.width, camera.height);
-  ViewSettings view{.hfov_degrees = 2 * std::atan(camera.width / 2.0 / focal) / vision::kDegree,
+ViewSettings demo_view(const Footage& footage, ViewSettings own) {
+  if (!own.has_aim()) own.pitch_degrees = 0;
+  if (own.has_lens()) return own;
+  const double focal = vision::demo::focal_length(footage.width, footage.height);
+  ViewSettings view{.hfov_degrees = 2 * std::atan(footage.width / 2.0 / focal) / vision::kDegree,
                     .pitch_degrees = 0};
   view.height_error_metres = 0.2;  // as from a rangefinder, which a flight this low would need
   return view;
@@ -64,13 +47,17 @@ std::vector<reading::Reading> demo_readings(double seconds) {
           reading::Gps{.has_fix = true, .satellites = 18, .accuracy = 0.5}};
 }
 
-std::optional<OutputPlan> plan_demo_autopilot(const Settings& settings) {
-  if (!flies_demo(settings) || !(settings.sightings.is_on() || settings.web.listen))
-    return std::nullopt;
-  return OutputPlan{.name = "the demo's telemetry",
-                    .open = [fps = settings.camera.fps](OutputHost& host) {
-                      return std::make_unique<DemoAutopilot>(host.telemetry(), fps);
-                    }};
+template <>
+void plan_part<"demo autopilot">(Plan& plan, Frames& frames, Telemetry& telemetry) {
+  const Footage& footage = plan.facts.footage;
+  if (!flies_demo(footage, FlightSettings::of(plan.settings)) || !plan.facts.needs_telemetry)
+    return;
+  // tpudemosrc numbers its frames, those that it skips included.
+  const auto fly = [&, fps = footage.fps](const Frame& frame) {
+    const double seconds = static_cast<double>(GST_BUFFER_OFFSET(frame.buffer.get())) / fps;
+    for (const reading::Reading& one : demo_readings(seconds)) telemetry.add(frame.time(), one);
+  };
+  plan.hooks.emplace_back([&, fly] { return frames.clean.subscribe(fly); });
 }
 
 }  // namespace tpu::feed

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/base/status.h"
+#include "app/drone-feed/flight/flight_settings.h"
 #include "app/drone-feed/flight/telemetry/readings.h"
 
 namespace tpu::feed {
@@ -12,9 +13,9 @@ namespace tpu::feed {
 inline constexpr vision::Place kDemoOrigin{40.87, -119.06};
 
 /// Whether the source is the demo flight, and nothing else gives telemetry.
-bool flies_demo(const Settings& settings);
+bool flies_demo(const Footage& footage, const FlightSettings& flight);
 /// The demo's own camera, unless [view] describes one.
-ViewSettings demo_view(const Settings& settings);
+ViewSettings demo_view(const Footage& footage, ViewSettings own);
 /// So many seconds into the flight.
 std::vector<reading::Reading> demo_readings(double seconds);
 

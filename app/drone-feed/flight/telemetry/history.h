@@ -16,7 +16,7 @@ struct Aircraft {
   std::optional<reading::Gimbal> gimbal;
   std::optional<reading::Zoom> zoom;
   std::optional<reading::Gps> gps;
-  std::optional<reading::UtcTime> utc;
+  std::optional<UtcTime> utc;
   std::optional<reading::Battery> battery;
   /// Why nothing can be placed from it, as Locator::judge() finds. It is a literal.
   std::string_view problem;

@@ -169,8 +169,7 @@ Vantage Locator::at(const Telemetry& telemetry, Telemetry::Time time, FrameShape
   return {view(telemetry, time, shape), aircraft.position, aircraft.utc};
 }
 
-void warn_of_missing_view(const Settings& settings) {
-  const ViewSettings& view = settings.view;
+void warn_of_missing_view(const ViewSettings& view) {
   if (view.has_lens() && view.has_aim()) return;
   warn(
       "nothing will have a position, as the camera is not fully described. Under [view] in the "

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/drone-feed/config/settings.h"
+#include "app/drone-feed/flight/flight_settings.h"
 #include "app/drone-feed/flight/telemetry/telemetry.h"
 #include "plugins/vision/ground/calibration.h"
 #include "plugins/vision/ground/ground_view.h"
@@ -17,7 +17,7 @@ struct Vantage {
   /// What the frame saw of the ground. An aircraft that has landed has none.
   vision::OrReason<vision::GroundView> view;
   std::optional<reading::Position> position;  // of the aircraft
-  std::optional<reading::UtcTime> utc;
+  std::optional<UtcTime> utc;
 };
 
 /// Decides where the camera was and how sure that is, or why it is not known.
@@ -46,6 +46,6 @@ class Locator {
 };
 
 /// Says what to add, if [view] does not give both the lens and where it points.
-void warn_of_missing_view(const Settings& settings);
+void warn_of_missing_view(const ViewSettings& view);
 
 }  // namespace tpu::feed

@@ -9,6 +9,7 @@
 #include <optional>
 #include <variant>
 
+#include "app/drone-feed/base/utc.h"
 #include "plugins/vision/ground/earth.h"
 #include "plugins/vision/ground/rotation.h"
 
@@ -54,8 +55,6 @@ struct Gps {
   double lag = 0;                  // seconds by which positions may trail the aircraft
 };
 
-using UtcTime = std::chrono::sys_time<std::chrono::microseconds>;
-
 struct Clock {
   UtcTime utc;
 };
@@ -79,14 +78,10 @@ struct Crowd {
   bool is_crowded = false;
 };
 
-/// A flight controller that knows no better sends zeros, or its own time since it started.
+/// A flight controller that knows no better sends zeros.
 inline bool is_real(vision::Place place) {
   return (place.latitude != 0 || place.longitude != 0) && std::abs(place.latitude) < 90 &&
          std::abs(place.longitude) <= 180;
-}
-inline bool is_real(UtcTime time) {
-  using namespace std::chrono;
-  return time > sys_days(2001y / 1 / 1) && time < sys_days(2200y / 1 / 1);
 }
 
 using Reading =

@@ -1,6 +1,9 @@
-#include "app/drone-feed/flight/telemetry/switches.h"
-
-#include "app/drone-feed/base/log.h"
+// Does what the radio's switches ask for. Each acts as it moves, so a ground station can overrule
+// it until it is moved again.
+#include "app/drone-feed/base/frames.h"
+#include "app/drone-feed/base/part.h"
+#include "app/drone-feed/flight/flight_settings.h"
+#include "app/drone-feed/flight/telemetry/telemetry.h"
 
 namespace tpu::feed {
 namespace {
@@ -16,17 +19,36 @@ bool has_moved(const reading::Channels& channels, int channel, std::optional<boo
   return std::exchange(is_high, high) != high;
 }
 
+struct Switches {
+  SwitchSettings numbers;
+  const Telemetry& telemetry;
+  Controls& controls;
+  std::optional<bool> overlay, record, mark;  // whether each was last high
+
+  void operator()(const Frame& frame) {
+    const auto channels = telemetry.channels_at(frame.time());
+    if (!channels) return;
+    if (has_moved(*channels, numbers.overlay, overlay)) controls.boxes = *overlay;
+    if (has_moved(*channels, numbers.record, record)) controls.recording = *record;
+    const bool was_low = mark == false;
+    if (has_moved(*channels, numbers.mark, mark) && was_low && !controls.mark()) {
+      warn("the radio's mark was not kept: give --sightings, or a folder under [sightings]");
+    }
+  }
+};
+
 }  // namespace
 
-void Switches::follow(OutputHost& host, Nanoseconds time) {
-  const auto channels = channels_.any() ? host.telemetry().channels_at(time) : std::nullopt;
-  if (!channels) return;
-  if (has_moved(*channels, channels_.overlay, overlay_)) host.controls().boxes = *overlay_;
-  if (has_moved(*channels, channels_.record, record_)) host.set_recording(*record_);
-  const bool was_low = mark_ == false;
-  if (has_moved(*channels, channels_.mark, mark_) && was_low && !host.mark()) {
-    warn("the radio's mark was not kept: give --sightings, or a folder under [sightings]");
-  }
+template <>
+void plan_part<"view and switches">(Plan& plan, Frames& frames, Telemetry& telemetry,
+                                    Controls& controls) {
+  plan.declare<ViewSettings, SwitchSettings>();
+  const auto flight = FlightSettings::of(plan.settings);
+  plan.facts.needs_telemetry |= flight.view.has_lens() || flight.switches.any();
+  if (!flight.switches.any()) return;
+  plan.hooks.emplace_back([&, switches = Switches{flight.switches, telemetry, controls}] {
+    return frames.clean.subscribe(switches);
+  });
 }
 
 }  // namespace tpu::feed

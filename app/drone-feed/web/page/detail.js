@@ -8,7 +8,7 @@ const field = /** @type {HTMLInputElement} */ (byId('coordinates'));
 
 /** @type {Sighting | undefined} */
 let shown;
-let itsPath = flight.path;
+let itsPlan = flight.plan;
 
 /**
  * Empty if it has none. A better picture has another box, and so another address.
@@ -23,14 +23,15 @@ export function pictureOf({sighting, box, first_ms: time}, kind) {
 function particularsOf({place, radius_m: radius = 0, ...sighting}) {
   /** @type {import('./dom.js').Fact[]} */
   const facts = [];
-  const [aircraft, start] = [freshStatus()?.aircraft.place, flight.path[0]?.path];
+  const [aircraft, start] = [freshStatus() && flight.plan.aircraft, flight.plan.path[0]];
+  const spot = flight.plan.sightings.get(sighting.sighting);
   if (place) {
     facts.push([
       sighting.moving ? 'Moving; last seen' : 'Position',
       `Within ${Math.ceil(radius)} m`,
     ]);
-    if (aircraft) facts.push(['From the aircraft', wayTo(aircraft, place, true)]);
-    if (start) facts.push(['From the start', wayTo(start, place, true)]);
+    if (spot && aircraft) facts.push(['From the aircraft', wayTo(aircraft, spot, true)]);
+    if (spot && start) facts.push(['From the start', wayTo(start, spot, true)]);
   } else {
     facts.push(['No position', sighting.no_position ?? '']);
     if (sighting.seen_from) facts.push(['Seen from', coordinates(sighting.seen_from)]);
@@ -67,11 +68,11 @@ function mapsAddress(place) {
 
 export function showDetail() {
   if (!dialog.open || !shown) return;
-  shown = itsPath === flight.path ? flight.sightings.get(shown.sighting) : undefined;
+  shown = itsPlan === flight.plan ? flight.sightings.get(shown.sighting) : undefined;
   if (!shown) {
     dialog.close();
     toast(
-      itsPath === flight.path
+      itsPlan === flight.plan
         ? 'That sighting turned out to be an earlier one.'
         : 'drone-feed has restarted. That sighting is now under Files.',
     );
@@ -92,7 +93,7 @@ export function showDetail() {
 
 /** @param {number} id */
 export function openDetail(id) {
-  [shown, itsPath] = [flight.sightings.get(id), flight.path];
+  [shown, itsPlan] = [flight.sightings.get(id), flight.plan];
   byId('detail-error').hidden = true;
   byId('around').classList.remove('large');
   for (const picture of dialog.querySelectorAll('img')) picture.removeAttribute('src');
@@ -104,7 +105,11 @@ export function openDetail(id) {
 /** @param {'confirmed' | 'dismissed'} pressed */
 async function judge(pressed) {
   if (!shown) return;
-  const [title, before, path] = [titleOf(shown), shown.verdict ?? null, verdictPath(shown.sighting)];
+  const [title, before, path] = [
+    titleOf(shown),
+    shown.verdict ?? null,
+    verdictPath(shown.sighting),
+  ];
   const verdict = before === pressed ? null : pressed;
   try {
     const reply = await ask(path, {verdict});

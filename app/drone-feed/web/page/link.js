@@ -1,4 +1,5 @@
 // The link to drone-feed, and all that it has told of this run.
+import {Plan} from './plan.js';
 import {sentence} from './wording.js';
 
 const SILENCE_MS = 4000;
@@ -12,8 +13,8 @@ export const flight = {
   status: null,
   /** @type {Map<number, Sighting>} */
   sightings: new Map(),
-  /** @type {PathPoint[]} Another run gets another array. */
-  path: [],
+  /** Another run gets another. */
+  plan: new Plan(),
   /** Stands for this run until it has a number. */
   runName: '',
   /** @type {string[]} */
@@ -58,7 +59,7 @@ export function follow(onChange) {
       const {resumed, run, styles} = JSON.parse(data);
       flight.styles = styles;
       if (resumed) return;
-      Object.assign(flight, {sightings: new Map(), path: [], runName: run, status: null});
+      Object.assign(flight, {sightings: new Map(), plan: new Plan(), runName: run, status: null});
       [lastEvent, statusCount] = ['', 0];
     });
     events.addEventListener('status', ({data}) => {
@@ -67,7 +68,14 @@ export function follow(onChange) {
       Object.assign(flight, {link: 'up', status: JSON.parse(data)});
       onChange([]);
     });
+    /** @type {PlanUpdate | undefined} It is sent again unless the journal's event came too. */
+    let update;
+    events.addEventListener('plan', ({data}) => {
+      update = /** @type {PlanUpdate} */ (JSON.parse(data));
+      flight.plan.aircraft = update.aircraft;
+    });
     events.addEventListener('journal', ({data, lastEventId}) => {
+      if (update) flight.plan.extend(update);
       lastEvent = lastEventId;
       const arrivals = String(data)
         .split('\n')
@@ -85,7 +93,6 @@ export function follow(onChange) {
  * @returns {Sighting[]} the entry, if it is a new sighting
  */
 function enter(entry) {
-  if ('path' in entry) flight.path.push(entry);
   if ('withdrawn' in entry) flight.sightings.delete(entry.withdrawn);
   if (!('sighting' in entry)) return [];
   const isNew = !flight.sightings.has(entry.sighting);

@@ -2,7 +2,7 @@
 import {openDetail} from './detail.js';
 import {byId, explain, setText} from './dom.js';
 import {flight, freshStatus} from './link.js';
-import {Ground, Drawing} from './plan.js';
+import {Drawing} from './plan.js';
 import {sentence} from './wording.js';
 
 /** @typedef {import('./plan.js').Point} Point */
@@ -13,14 +13,13 @@ const TAP_RADIUS = 26; // pixels
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('plan'));
 
-/** @type {Ground | null} */
-let ground = null;
+let shownPlan = flight.plan;
 /** @type {Drawing | null} */
 let drawing = null;
 /** @type {View | null} The pilot's own. Without one, the whole flight is kept in view. */
 let chosen = null;
 let isFollowing = false;
-/** @type {Aircraft} */
+/** @type {Aircraft & {spot?: Spot}} */
 let lastKnown = {};
 /** @type {Map<number, Point>} */
 const fingers = new Map();
@@ -28,19 +27,20 @@ let dragged = 0;
 
 function placedSightings() {
   return [...flight.sightings.values()]
-    .flatMap(({place, ...rest}) =>
-      place && rest.verdict !== 'dismissed' ? [{place, ...rest}] : [],
-    )
+    .flatMap(sighting => {
+      const spot = sighting.place && flight.plan.sightings.get(sighting.sighting);
+      return spot && sighting.verdict !== 'dismissed' ? [{...sighting, spot}] : [];
+    })
     .sort((a, b) => b.sighting - a.sighting);
 }
 
 /**
  * It leaves room for the buttons on the right.
- * @param {Point[]} points
+ * @param {Spot[]} spots
  */
-function fit(points) {
+function fit(spots) {
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (const {x, y} of points) {
+  for (const [x, y] of spots) {
     [left, top] = [Math.min(left, x), Math.min(top, y)];
     [right, bottom] = [Math.max(right, x), Math.max(bottom, y)];
   }
@@ -64,28 +64,22 @@ function whyNoPlan() {
 }
 
 export function showMap() {
-  if (ground && ground.path !== flight.path)
-    [ground, chosen, isFollowing, lastKnown] = [null, null, false, {}];
-  const aircraft = freshStatus()?.aircraft;
-  if (aircraft?.place) lastKnown = aircraft;
-  const origin = flight.path[0]?.path ?? lastKnown.place;
-  if (origin) ground ??= new Ground(origin, flight.path);
-  explain(byId('no-map'), ground ? null : whyNoPlan());
-  canvas.hidden = !ground;
-  if (!ground || !canvas.clientWidth) return;
+  const {plan} = flight;
+  if (shownPlan !== plan) [shownPlan, chosen, isFollowing, lastKnown] = [plan, null, false, {}];
+  const spot = freshStatus() && plan.aircraft;
+  if (spot) lastKnown = {...flight.status?.aircraft, spot};
+  const middle = lastKnown.spot ?? plan.path[0];
+  explain(byId('no-map'), middle ? null : whyNoPlan());
+  canvas.hidden = !middle;
+  if (!middle || !canvas.clientWidth) return;
 
-  ground.extend();
   const sightings = placedSightings();
-  const places = [lastKnown.place ?? ground.origin, ...sightings.map(({place}) => place)];
-  if (chosen && isFollowing) Object.assign(chosen, ground.locate(places[0]));
-  drawing = new Drawing(
-    canvas,
-    ground,
-    chosen ?? fit([...ground.points, ...places.map(ground.locate, ground)]),
-  );
-  drawing.drawFlight(lastKnown.place);
+  if (chosen && isFollowing) [chosen.x, chosen.y] = middle;
+  const view = chosen ?? fit([middle, ...plan.path, ...sightings.map(one => one.spot)]);
+  drawing = new Drawing(canvas, plan, view);
+  drawing.drawFlight(lastKnown.spot);
   drawing.drawSightings(sightings);
-  drawing.drawAircraft(lastKnown, lastKnown === aircraft);
+  drawing.drawAircraft(lastKnown, Boolean(spot));
   drawing.drawNorthAndScale();
   setText(byId('fit'), chosen ? 'Fit' : 'Follow');
   canvas.ariaLabel = `The flight from above, with ${sightings.length} sightings. The arrow keys move it.`;
@@ -136,8 +130,8 @@ canvas.addEventListener('lostpointercapture', event => fingers.delete(event.poin
 canvas.addEventListener('click', event => {
   if (!drawing || dragged > 8) return;
   let [nearest, least] = [0, TAP_RADIUS];
-  for (const {sighting, place} of placedSightings()) {
-    const {x, y} = drawing.pixelOf(place);
+  for (const {sighting, spot} of placedSightings()) {
+    const {x, y} = drawing.pixelOf(spot);
     const gap = Math.hypot(x - event.offsetX, y - event.offsetY);
     if (gap < least) [nearest, least] = [sighting, gap];
   }

@@ -1,57 +1,38 @@
-// Draws the flight from above, with north at the top.
-import {DEGREE, distance, stepBetween} from './wording.js';
+// Paints the flight from above, as drone-feed lays it out.
+import {DEGREE, distance} from './wording.js';
 
 const [INK, BLUE, RED, GREEN, COVERED] = ['#101828', '#1249b0', '#b01e12', '#05603a', '#c6e9cf'];
 
-/** @typedef {{x: number, y: number}} Point Metres east and south, or pixels. */
+/** @typedef {{x: number, y: number}} Point In pixels. */
 /** @typedef {Point & {scale: number}} View Its middle in metres, and the pixels in one. */
 
-/** The path and the ground that was in view, in metres from the first place that was known. */
-export class Ground {
-  /**
-   * @param {Place} origin
-   * @param {PathPoint[]} path which grows
-   */
-  constructor(origin, path) {
-    this.origin = origin;
-    this.path = path;
-    /** @type {Point[]} */
-    this.points = [];
-    this.line = new Path2D();
-    this.covered = new Path2D();
-  }
+export class Plan {
+  /** @type {Spot | null} */
+  aircraft = null;
+  /** @type {Spot[]} */
+  path = [];
+  /** @type {Map<number, Spot>} */
+  sightings = new Map();
+  line = new Path2D();
+  covered = new Path2D();
 
-  /** @param {Place} place */
-  locate(place) {
-    const {east, north} = stepBetween(this.origin, place);
-    return {x: east, y: -north};
-  }
-
-  extend() {
-    for (const {path, in_view: outline} of this.path.slice(this.points.length)) {
-      const point = this.locate(path);
-      this.points.push(point);
-      this.line.lineTo(point.x, point.y);
-      const corners = outline.map(corner => this.locate(corner));
-      // Outlines that wind opposite ways would cancel where they overlap.
-      const area = corners.reduce((sum, {x, y}, index) => {
-        const before = corners.at(index - 1) ?? {x, y};
-        return sum + before.x * y - x * before.y;
-      }, 0);
-      if (area < 0) corners.reverse();
-      corners.forEach(({x, y}, index) => this.covered[index ? 'lineTo' : 'moveTo'](x, y));
-    }
+  /** @param {PlanUpdate} update */
+  extend({path, covered, sightings}) {
+    this.path.push(...path);
+    for (const spot of path) this.line.lineTo(...spot);
+    this.covered.addPath(new Path2D(covered));
+    for (const [id, spot] of sightings) this.sightings.set(id, spot);
   }
 }
 
 export class Drawing {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {Ground} ground
+   * @param {Plan} plan
    * @param {View} view
    */
-  constructor(canvas, ground, view) {
-    this.ground = ground;
+  constructor(canvas, plan, view) {
+    this.plan = plan;
     this.view = view;
     this.width = canvas.clientWidth;
     this.height = canvas.clientHeight;
@@ -62,9 +43,8 @@ export class Drawing {
     Object.assign(this.pen, {font: '700 14px system-ui, sans-serif', lineJoin: 'round'});
   }
 
-  /** @param {Place} place */
-  pixelOf(place) {
-    const {x, y} = this.ground.locate(place);
+  /** @param {Spot} spot */
+  pixelOf([x, y]) {
     const {view} = this;
     return {
       x: this.width / 2 + (x - view.x) * view.scale,
@@ -104,31 +84,31 @@ export class Drawing {
     this.pen.fillText(text, x, y);
   }
 
-  /** @param {Place | undefined} aircraft to which the path is drawn on */
+  /** @param {Spot | undefined} aircraft to which the path is drawn on */
   drawFlight(aircraft) {
-    const {pen, view, ground} = this;
+    const {pen, view, plan} = this;
     pen.save();
     pen.translate(this.width / 2, this.height / 2);
     pen.scale(view.scale, view.scale);
     pen.translate(-view.x, -view.y);
     pen.fillStyle = COVERED;
-    pen.fill(ground.covered);
+    pen.fill(plan.covered);
     Object.assign(pen, {strokeStyle: BLUE, lineWidth: 3 / view.scale});
-    const line = new Path2D(ground.line);
-    if (aircraft) line.lineTo(ground.locate(aircraft).x, ground.locate(aircraft).y);
+    const line = new Path2D(plan.line);
+    if (aircraft) line.lineTo(...aircraft);
     pen.stroke(line);
     pen.restore();
-    if (!ground.path.length) return;
-    const start = this.pixelOf(ground.path[0].path);
+    if (!plan.path.length) return;
+    const start = this.pixelOf(plan.path[0]);
     this.paint(Drawing.circle(start, 5), '#fff', BLUE, 3);
     this.write('Start', start.x - 18, start.y + 21, BLUE);
   }
 
-  /** @param {(Sighting & {place: Place})[]} sightings the newest first */
+  /** @param {(Sighting & {spot: Spot})[]} sightings the newest first */
   drawSightings(sightings) {
     const marks = sightings.map(sighting => ({
       ...sighting,
-      at: this.pixelOf(sighting.place),
+      at: this.pixelOf(sighting.spot),
       colour: sighting.verdict ? GREEN : RED,
     }));
     for (const {at, colour, radius_m: radius = 0} of marks) {
@@ -153,12 +133,12 @@ export class Drawing {
   }
 
   /**
-   * @param {Aircraft} aircraft
+   * @param {Aircraft & {spot?: Spot}} aircraft
    * @param {boolean} isCurrent or else it is where it was last known to be
    */
-  drawAircraft({place, heading_degrees: heading}, isCurrent) {
-    if (!place) return;
-    const {x, y} = this.pixelOf(place);
+  drawAircraft({spot, heading_degrees: heading}, isCurrent) {
+    if (!spot) return;
+    const {x, y} = this.pixelOf(spot);
     this.pen.save();
     this.pen.translate(x, y);
     this.pen.rotate((heading ?? 0) * DEGREE);

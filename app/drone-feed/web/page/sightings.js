@@ -79,8 +79,10 @@ class Card {
  * @param {Sighting} sighting
  */
 function whereIs(sighting) {
-  const from = flight.status?.aircraft.place ?? flight.path.at(-1)?.path ?? sighting.seen_from;
-  return sighting.place && from ? wayTo(from, sighting.place) : 'No position';
+  const {aircraft, path, sightings} = flight.plan;
+  const [from, to] = [aircraft ?? path.at(-1), sightings.get(sighting.sighting)];
+  if (!sighting.place) return 'No position';
+  return from && to ? wayTo(from, to) : '';
 }
 
 /**

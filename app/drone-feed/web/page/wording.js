@@ -3,20 +3,6 @@
 export const DEGREE = Math.PI / 180;
 const COMPASS = ['N', 'NE', 'E', 'SE', 'S', 'SW', 'W', 'NW'];
 
-/**
- * Metres on the WGS 84 ellipsoid, for steps of a few kilometres.
- * @param {Place} from
- * @param {Place} to
- */
-export function stepBetween(from, to) {
-  const latitude = ((from[0] + to[0]) / 2) * DEGREE;
-  const degreesEast = ((to[1] - from[1] + 540) % 360) - 180;
-  return {
-    east: degreesEast * (111412.84 * Math.cos(latitude) - 93.5 * Math.cos(3 * latitude)),
-    north: (to[0] - from[0]) * (111132.92 - 559.82 * Math.cos(2 * latitude)),
-  };
-}
-
 /** @param {number} metres */
 export function distance(metres) {
   return metres < 1000 ? `${Math.round(metres)} m` : `${+(metres / 1000).toFixed(2)} km`;
@@ -24,11 +10,11 @@ export function distance(metres) {
 
 /**
  * As in "42 m NE", or "42 m NE (47°)".
- * @param {Place} from
- * @param {Place} to
+ * @param {Spot} from
+ * @param {Spot} to
  */
 export function wayTo(from, to, withDegrees = false) {
-  const {east, north} = stepBetween(from, to);
+  const [east, north] = [to[0] - from[0], from[1] - to[1]];
   const bearing = Math.round(Math.atan2(east, north) / DEGREE + 360) % 360;
   const way = `${distance(Math.hypot(east, north))} ${COMPASS[Math.round(bearing / 45) % 8]}`;
   return withDegrees ? `${way} (${bearing}°)` : way;

@@ -87,7 +87,7 @@ class Trial {
     for (const auto& [arrival, packet] : transmit()) {
       const bool is_bad = arrival >= from_ && !std::exchange(has_stepped, true);
       const bool is_off = fault_ == kSteppedClock ? has_stepped : fault_ == kBadStamp && is_bad;
-      const reading::UtcTime stamp = sys_days(2025y / 6 / 1) + arrival + (is_off ? step : 0s);
+      const UtcTime stamp = sys_days(2025y / 6 / 1) + arrival + (is_off ? step : 0s);
       for (const uint8_t byte : log_entry(stamp, packet)) file.put(static_cast<char>(byte));
     }
     mavlink::LogReader reader(file);

@@ -117,10 +117,12 @@ class Pilot {
   }
 
   void judge_an_earlier_run(const fs::path& present) {
-    const fs::path run = run_path(folder_.path(), 1 + static_cast<int>(below(4)));
+    const Runs runs{folder_.path()};
+    const int number = 1 + static_cast<int>(below(4));
+    const fs::path run = runs.path_of(number);
     const int id = 1 + static_cast<int>(below(10));
     const Verdict verdict = any_verdict();
-    if (run != present && judge_stored(run, id, verdict)) promised_[run][id] = {verdict};
+    if (run != present && runs.judge(number, id, verdict)) promised_[run][id] = {verdict};
   }
 
   std::mt19937 random_;

@@ -15,7 +15,7 @@ int main(int count, char** arguments) {
   using std::chrono::milliseconds;
   if (count != 3) return 2;
   const int seconds = std::stoi(arguments[1]);
-  const reading::UtcTime start(std::chrono::seconds(1'750'000'000));
+  const UtcTime start(std::chrono::seconds(1'750'000'000));
   std::ofstream log(arguments[2], std::ios::binary);
   for (milliseconds time(0); time <= std::chrono::seconds(seconds); time += milliseconds(50)) {
     for (const reading::Reading& one : feed::demo_readings(time.count() / 1000.0)) {

@@ -127,7 +127,7 @@ TEST_F(Store, ADamagedFirstLineHidesNothing) {
     std::ofstream(first_ / kJournalFile) << std::string(whole).replace(start, length, length, '\0');
     fs::remove(first_ / kReportFile);
     const Flown next(folder_);
-    EXPECT_EQ(list_runs(folder_), std::vector{1});
+    EXPECT_EQ(Runs{folder_}.numbers(), std::vector{1});
     EXPECT_NE(text_of(first_ / kReportFile).find("30 sightings"), std::string::npos) << length;
   }
 }
@@ -157,7 +157,7 @@ TEST_F(Store, AtTheCapUnconfirmedPicturesGoFirstAndThenOnlyRunsWithNoDecision) {
   fly();
   std::ofstream(folder_ / "0002/notes.txt") << "mine";
   fly();
-  EXPECT_EQ(list_runs(folder_), (std::vector{1, 2, 3}));
+  EXPECT_EQ(Runs{folder_}.numbers(), (std::vector{1, 2, 3}));
   EXPECT_FALSE(fs::exists(first_ / crop_file(3)));
   EXPECT_EQ(text_of(first_ / kReportFile).find(crop_file(3)), std::string::npos);
   for (int i = 0; i < 12; ++i) fly(Verdict::kNone, 2000);
@@ -187,11 +187,11 @@ TEST_F(Store, ARunThatFillsTheCapStillSavesVerdictsAndCountsWhatItLoses) {
 TEST_F(Store, AnEarlierRunTakesAVerdictUnlessItIsStillBeingWritten) {
   std::optional<Flown> run(folder_);
   run->see(2);
-  EXPECT_TRUE(test::fails_with([&] { judge_stored(first_, 1, Verdict::kDismissed); },
+  EXPECT_TRUE(test::fails_with([&] { Runs{folder_}.judge(1, 1, Verdict::kDismissed); },
                                ErrorCode::kIo, {"is writing that run"}));
   run.reset();
-  EXPECT_FALSE(judge_stored(first_, 3, Verdict::kDismissed));
-  EXPECT_TRUE(judge_stored(first_, 1, Verdict::kDismissed));
+  EXPECT_FALSE(Runs{folder_}.judge(1, 3, Verdict::kDismissed));
+  EXPECT_TRUE(Runs{folder_}.judge(1, 1, Verdict::kDismissed));
   EXPECT_EQ(text_of(first_ / "sightings.gpx").find("person 1"), std::string::npos);
   EXPECT_NE(text_of(first_ / "sightings.gpx").find("person 2"), std::string::npos);
 }

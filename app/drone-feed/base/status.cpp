@@ -1,4 +1,4 @@
-#include "app/drone-feed/base/status_line.h"
+#include "app/drone-feed/base/status.h"
 
 #include <cmath>
 

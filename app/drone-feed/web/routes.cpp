@@ -1,10 +1,8 @@
-// The output that serves the pilot's page: its routes, and what they ask of the program.
+// The part that serves the pilot's page: its routes, and what they ask of the program.
 #include <charconv>
 
-#include "app/drone-feed/base/log.h"
-#include "app/drone-feed/outputs/output.h"
+#include "app/drone-feed/flight/telemetry/telemetry.h"
 #include "app/drone-feed/search/map_files.h"
-#include "app/drone-feed/search/store.h"
 #include "app/drone-feed/web/api.h"
 #include "app/drone-feed/web/background.h"
 #include "app/drone-feed/web/fragments.h"
@@ -50,16 +48,40 @@ Reply from_disk(std::function<Reply()> read) {
   return {.later = std::move(read), .uses_disk = true};
 }
 
+Reply file_reply(std::shared_ptr<OpenFile> file, const std::string& name,
+                 const std::string& save_as) {
+  if (!file) return refusal(404, "there is no such file. It may have been deleted to make room");
+  return {.type = media_type(name), .save_as = save_as, .file = std::move(file)};
+}
+
+Reply run_file(const Runs& runs, int run, const std::string& name) {
+  const bool is_shown = name == kReportFile || name.ends_with(".jpg");
+  const std::string save_as = is_shown ? "" : runs.path_of(run).filename().string() + '-' + name;
+  return from_disk([=] { return file_reply(runs.open(run, name), name, save_as); });
+}
+
+/// On the fullest of the folders' disks.
+std::optional<uint64_t> free_bytes(const std::vector<std::filesystem::path>& folders) {
+  std::optional<uint64_t> least;
+  for (const std::filesystem::path& folder : folders) {
+    std::error_code missing;
+    const auto disk = std::filesystem::space(folder, missing);
+    if (missing || disk.capacity == 0) continue;
+    least = std::min<uint64_t>(least.value_or(UINT64_MAX), disk.available);
+  }
+  return least;
+}
+
 std::string page_url(const Endpoint& server) {
   return concat("http://", (server.is_any() ? Endpoint{"127.0.0.1", server.port} : server).text(),
                 '/');
 }
 
-class WebOutput final : public Output {
+class Routes final : public Part {
  public:
-  WebOutput(const Settings& settings, OutputHost& host);
+  Routes(const Settings& settings, Frames& frames, const Telemetry& telemetry, Logbook& logbook,
+         Controls& controls, LiveSettings& live, const StatusReader& status);
 
-  void take_encoded(const Frame& frame) override { viewers_.push(frame); }
   void describe(Status& status) const override { status.viewers += viewers_.count(); }
 
  private:
@@ -72,41 +94,52 @@ class WebOutput final : public Output {
   Reply map_file(const std::string& name, std::string (*write)(const RunRecord&), bool is_download);
   Reply picture(const std::string& name);
   Reply change_settings(const SettingsChange& request);
-  std::optional<bool> record_switch() const;
+  PageSettings settings() const;
   std::string status() const;
   void tick();
   void measure_space();
 
-  OutputHost& host_;
-  const Archive archive_;
-  const bool finds_sightings_;
+  Frames& frames_;
+  const Telemetry& telemetry_;
+  Logbook& logbook_;
+  Controls& controls_;
+  LiveSettings& live_;
+  const StatusReader& status_;
+  const Runs runs_;
+  const Recordings recordings_;
   const size_t most_viewers_;
   std::optional<uint64_t> free_bytes_;
-  VideoViewers viewers_{most_viewers_};
-  Listeners listeners_{host_.logbook()};
+  VideoViewers viewers_{most_viewers_, frames_};
+  Listeners listeners_{logbook_};
   HttpServer server_;
   Watch ticker_ = watch_interval(kEventInterval, [this] { tick(); });
   Watch space_timer_;
 };
 
-WebOutput::WebOutput(const Settings& settings, OutputHost& host)
-    : host_(host),
-      archive_{settings.sightings.folder, settings.record.folder},
-      finds_sightings_(settings.sightings.is_on()),
-      most_viewers_(settings.web.max_viewers),
-      server_(settings.web, [this](const Request& request) {
+Routes::Routes(const Settings& settings, Frames& frames, const Telemetry& telemetry,
+               Logbook& logbook, Controls& controls, LiveSettings& live, const StatusReader& status)
+    : frames_(frames),
+      telemetry_(telemetry),
+      logbook_(logbook),
+      controls_(controls),
+      live_(live),
+      status_(status),
+      runs_{settings.get<SightingSettings>().folder},
+      recordings_{settings.get<RecordSettings>().folder},
+      most_viewers_(settings.get<WebSettings>().max_viewers),
+      server_(settings.get<WebSettings>(), [this](const Request& request) {
         return request.is_post ? post(request.path, request.body)
                                : get(request.path, request.last_event);
       }) {
   // The page explains a missing picture, so it is announced without waiting for one.
   say("Page:      ", page_url(server_.address()),
       server_.address().is_any() ? ", and at this machine's other addresses" : "");
-  if (!archive_.runs_folder.empty() || !archive_.recordings_folder.empty()) {
+  if (!runs_.folder.empty() || !recordings_.folder.empty()) {
     space_timer_ = watch_interval(kEventInterval, [this] { measure_space(); });
   }
 }
 
-Reply WebOutput::get(std::string path, const std::string& last_event) {
+Reply Routes::get(std::string path, const std::string& last_event) {
   if (path == "/api/status") return {.body = status()};
   if (path == "/api/events") return listen(last_event);
   if (path == "/api/video") return watch_video();
@@ -116,13 +149,17 @@ Reply WebOutput::get(std::string path, const std::string& last_event) {
   if (path == "/api/sightings.gpx") return map_file("sightings.gpx", to_gpx, true);
   if (strip(path, "/api/pictures/")) return picture(path);
   if (path == "/api/files") {
-    return from_disk([archive = archive_] { return Reply{.body = archive_json(archive)}; });
+    return from_disk([runs = runs_, recordings = recordings_] {
+      return Reply{.body = files_json(runs, recordings)};
+    });
   }
   if (strip(path, "/runs/")) {
-    return from_disk([archive = archive_, path] { return archive.run_file(path); });
+    const size_t end = path.find('/');
+    return run_file(runs_, whole_number(path.substr(0, end)), path.substr(end + 1));
   }
   if (strip(path, "/recordings/")) {
-    return from_disk([archive = archive_, path] { return archive.recording(path); });
+    return from_disk(
+        [path, recordings = recordings_] { return file_reply(recordings.open(path), path, path); });
   }
   if (path == "/") path = "/index.html";
   const std::string_view file = strip(path, "/") ? page_file(path) : "";
@@ -130,10 +167,10 @@ Reply WebOutput::get(std::string path, const std::string& last_event) {
   return {.type = media_type(path), .body = std::string(file)};
 }
 
-Reply WebOutput::post(std::string path, const std::string& body) {
-  if (path == "/api/settings") return change_settings(parse_settings(body));
+Reply Routes::post(std::string path, const std::string& body) {
+  if (path == "/api/settings") return change_settings(parse_settings(body, live_.values()));
   if (path == "/api/mark") {
-    if (const int id = host_.mark()) return once_saved(id);
+    if (const int id = controls_.mark()) return once_saved(id);
     return refusal(409, "a mark is not kept: give --sightings, or a folder under [sightings]");
   }
   constexpr std::string_view kWithin = "/sightings/";
@@ -146,48 +183,48 @@ Reply WebOutput::post(std::string path, const std::string& body) {
   return refusal(404, "there is nothing to post to here");
 }
 
-Reply WebOutput::judge(const std::string& run, const std::string& number, Verdict verdict) {
+Reply Routes::judge(const std::string& run, const std::string& number, Verdict verdict) {
   const Reply unknown =
       refusal(404, "there is no such sighting. It may have turned out to be an earlier one");
   const int id = whole_number(number), run_number = whole_number(run);
-  if (run == listeners_.run_name() || (run_number && run_number == host_.status().run_number)) {
-    return host_.logbook().judge(id, verdict) ? once_saved(id) : unknown;
+  if (run == listeners_.run_name() || (run_number && run_number == logbook_.run_number())) {
+    return logbook_.judge(id, verdict) ? once_saved(id) : unknown;
   }
-  if (!run_number || archive_.runs_folder.empty()) {
+  if (!run_number || runs_.folder.empty()) {
     return refusal(404, "that run has ended, and was not kept");
   }
-  return from_disk([=, path = run_path(archive_.runs_folder, run_number)] {
+  return from_disk([=, runs = runs_] {
     try {
-      return judge_stored(path, id, verdict) ? Reply{.body = "{}"} : unknown;
+      return runs.judge(run_number, id, verdict) ? Reply{.body = "{}"} : unknown;
     } catch (const Error& error) {
       return refusal(503, error.what());
     }
   });
 }
 
-Reply WebOutput::once_saved(int id) {
-  if (archive_.runs_folder.empty()) {
+Reply Routes::once_saved(int id) {
+  if (runs_.folder.empty()) {
     return unsaved("{}", "it is only in memory, as no folder is set for sightings");
   }
   return {.awaited = [this, id](bool is_overdue) -> std::optional<Reply> {
-    if (host_.logbook().is_saved(id)) return Reply{.body = "{}"};
+    if (logbook_.is_saved(id)) return Reply{.body = "{}"};
     if (!is_overdue) return std::nullopt;
     return unsaved("{}", "it is only in memory for now. Download this run under Files");
   }};
 }
 
-Reply WebOutput::watch_video() {
+Reply Routes::watch_video() {
   if (!viewers_.make_room()) {
     return refusal(503, concat("every place is taken, as web.max_viewers is ", most_viewers_,
                                ". Close the page on another device"));
   }
   return {.type = kVideoType, .stream = [this](Owned<GSocket> socket) {
             viewers_.add(std::move(socket));
-            host_.request_keyframe();
+            frames_.wants_keyframe = true;
           }};
 }
 
-Reply WebOutput::listen(const std::string& last_event) {
+Reply Routes::listen(const std::string& last_event) {
   if (listeners_.count() >= kListenersPerViewer * most_viewers_) tick();
   if (listeners_.count() >= kListenersPerViewer * most_viewers_) {
     return refusal(503, "too many pages are open. Close one, or raise web.max_viewers");
@@ -199,81 +236,100 @@ Reply WebOutput::listen(const std::string& last_event) {
 }
 
 // From memory, as the files on the disk are some seconds behind a verdict.
-Reply WebOutput::map_file(const std::string& name, std::string (*write)(const RunRecord&),
-                          bool is_download) {
+Reply Routes::map_file(const std::string& name, std::string (*write)(const RunRecord&),
+                       bool is_download) {
   Logbook::Cursor whole;
-  return {.later = [=, run = std::make_shared<RunRecord>(host_.logbook().read(whole))] {
+  return {.later = [=, run = std::make_shared<RunRecord>(logbook_.read(whole))] {
     return Reply{.type = media_type(name), .body = write(*run), .save_as = is_download ? name : ""};
   }};
 }
 
-Reply WebOutput::picture(const std::string& name) {
+Reply Routes::picture(const std::string& name) {
   const int id = leading_number(name);
   const std::string file = "pictures/" + name;
-  if (const PhotoPtr photo = host_.logbook().recent_photo(id)) {
+  if (const PhotoPtr photo = logbook_.recent_photo(id)) {
     if (file == crop_file(id)) return {.type = media_type(name), .body = photo->crop};
     if (file == surroundings_file(id))
       return {.type = media_type(name), .body = *photo->surroundings};
   }
-  return from_disk([archive = archive_, path = run_path("", host_.status().run_number) / file] {
-    return archive.run_file(path);
-  });
+  return run_file(runs_, logbook_.run_number(), file);
 }
 
-Reply WebOutput::change_settings(const SettingsChange& request) {
-  if (request.record && !record_switch()) {
+Reply Routes::change_settings(const SettingsChange& request) {
+  if (request.record && recordings_.folder.empty()) {
     return refusal(409, "there is nowhere to record: give --record, or a folder under [record]");
   }
-  const std::optional<bool> record = request.record ? request.record : record_switch();
-  const std::shared_future<Properties> outcome = host_.settings_changer()(request);
-  const auto done = [outcome, record] {
-    return Reply{.body = settings_json(outcome.get(), record)};
-  };
-  if (request.record != true) return {.later = done};
-  return {.awaited = [this, outcome, done](bool is_overdue) -> std::optional<Reply> {
+  const std::shared_future<void> outcome =
+      live_.change(request.values, [request, &controls = controls_] {
+        // Like a ground station, the page overrules a switch on the radio until that is moved
+        // again.
+        if (request.values.contains("overlay.style")) controls.boxes = true;
+        if (request.record) controls.recording = *request.record;
+      });
+  return {.awaited = [this, outcome, request](bool is_overdue) -> std::optional<Reply> {
     if (outcome.wait_for(0s) != std::future_status::ready) return std::nullopt;
-    Reply reply = reply_of(done);
-    if (reply.status != 200 || host_.status().recording) return reply;
+    Reply reply = reply_of([&] {
+      outcome.get();
+      return Reply{.body = settings_json(settings())};
+    });
+    if (reply.status != 200 || request.record != true || status_().recording) return reply;
     if (!is_overdue) return std::nullopt;
     return unsaved(reply.body, "nothing has been recorded yet. The Health panel may say why");
   }};
 }
 
-std::optional<bool> WebOutput::record_switch() const {
-  if (archive_.recordings_folder.empty()) return std::nullopt;
-  return host_.controls().recording.load();
+PageSettings Routes::settings() const {
+  PageSettings present{live_.values()};
+  for (auto& [key, value] : present.values) {
+    if (key->name == "overlay.style" && !controls_.boxes) value = "none";
+  }
+  if (!recordings_.folder.empty()) present.record = controls_.recording;
+  return present;
 }
 
-std::string WebOutput::status() const {
-  return status_json(host_.status(), {finds_sightings_, record_switch(), free_bytes_});
+std::string Routes::status() const {
+  return status_json(status_(), {frames_.delivered, logbook_.run_number(),
+                                 telemetry_.at(frames_.last_time()), settings(), free_bytes_});
 }
 
-void WebOutput::tick() {
+void Routes::tick() {
   viewers_.sweep();
-  if (listeners_.count() > 0) listeners_.tell(status());
+  if (listeners_.count() == 0) return;
+  const auto aircraft = telemetry_.at(frames_.last_time()).position;
+  listeners_.tell(status(), aircraft ? std::optional(aircraft->place) : std::nullopt);
 }
 
-void WebOutput::measure_space() {
+void Routes::measure_space() {
   space_timer_.reset();
   const auto measured = std::make_shared<std::optional<uint64_t>>();
-  in_background([measured, archive = archive_] { *measured = archive.free_bytes(); },
-                [this, measured] {
-                  free_bytes_ = *measured;
-                  space_timer_ = watch_interval(kSpaceInterval, [this] { measure_space(); });
-                });
+  in_background(
+      [measured, folders = std::vector{runs_.folder, recordings_.folder}] {
+        *measured = free_bytes(folders);
+      },
+      [this, measured] {
+        free_bytes_ = *measured;
+        space_timer_ = watch_interval(kSpaceInterval, [this] { measure_space(); });
+      });
 }
 
 }  // namespace
 
-std::optional<OutputPlan> plan_web(const Settings& settings) {
-  const WebSettings& web = settings.web;
-  if (!web.listen) return std::nullopt;
-  return OutputPlan{
-      .name = "the page",
-      .needs_encoder = true,
-      .summary = concat("Serves the page at http://", web.listen->text(), "/ with ",
-                        web.user.empty() ? "no" : "a", " password"),
-      .open = [settings](OutputHost& host) { return std::make_unique<WebOutput>(settings, host); }};
+template <>
+void plan_part<"page">(Plan& plan, Frames& frames, Telemetry& telemetry, Logbook& logbook,
+                       Controls& controls, LiveSettings& live, const StatusReader& status) {
+  const auto web = plan.declare<WebSettings>();
+  if (!web.listen) return;
+  web.check(*web.listen, "[web]", "the page", "watch, and change the settings");
+  if (plan.mode == Mode::kSinglePass) return warn(kOnceIsNotLive);
+  const auto open = [&, settings = plan.settings] {
+    return std::make_unique<Routes>(settings, frames, telemetry, logbook, controls, live, status);
+  };
+  plan.facts.needs_encoder = plan.facts.needs_telemetry = true;
+  plan.add(
+      {.tag = "page",
+       .name = "the page",
+       .summary = concat("Serves the page at http://", web.listen->text(), "/ ", web.in_words()),
+       .open = open});
 }
 
 }  // namespace tpu::feed

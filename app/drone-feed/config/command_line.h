@@ -11,12 +11,11 @@ struct CommandLine {
   SettingsOrigin origin;
   bool check = false;
   double duration_seconds = 0;  // 0: until stopped
-  bool once = false;
-  std::string snapshot, output;
+  std::string output;
   /// Set when help, the version or a usage error has been printed, and nothing is left to do.
   std::optional<int> exit_status;
 };
 
-CommandLine parse_command_line(int count, char** arguments);
+CommandLine parse_command_line(Keys keys, int count, char** arguments);
 
 }  // namespace tpu::feed

@@ -1,0 +1,36 @@
+#include "app/drone-feed/program.h"
+
+#include "app/drone-feed/search/store.h"
+#include "app/drone-feed/video/annotator.h"
+
+namespace tpu::feed {
+
+Plan Program::plan(const Settings& settings, Facts known) {
+  Plan plan{settings, std::move(known)};
+  plan_part<"source">(plan, capture, frames);
+  plan_part<"annotator">(plan, capture, frames, controls, reports);
+  plan_part<"display">(plan, frames);
+  plan_part<"udp">(plan, frames);
+  plan_part<"publisher">(plan, frames);
+  plan_part<"recorder">(plan, frames, controls);
+  plan_part<"results">(plan, frames);
+  plan_part<"snapshot">(plan, frames);
+  plan_part<"view and switches">(plan, frames, telemetry, controls);
+  plan_part<"spotter">(plan, frames, telemetry, logbook, controls, alerts, check_classes);
+  plan_part<"keeper">(plan, logbook);
+  plan_part<"page">(plan, frames, telemetry, logbook, controls, live, status);
+  plan_part<"rtsp">(plan, frames);
+  plan_part<"encoder">(plan, frames);
+  plan_part<"mavlink">(plan, telemetry, alerts, controls, frames, status);
+  plan_part<"msp">(plan, telemetry, alerts);
+  plan_part<"log replay">(plan, telemetry, frames);
+  plan_part<"demo autopilot">(plan, frames, telemetry);
+  return plan;
+}
+
+void Program::check_for_losses(const Settings& settings) const {
+  const std::string folder = settings.get<SightingSettings>().folder;
+  if (!folder.empty()) report_losses(logbook, folder);
+}
+
+}  // namespace tpu::feed
