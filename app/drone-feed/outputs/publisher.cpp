@@ -21,12 +21,15 @@ void check_published(const std::string& url) {
 
 struct PublishSettings {
   std::string url;
+  bool uplink = true;
 
   Keys keys() {
     return section(
         "publish",
         {setting::text("url", url, "Send the stream to this media server over RTSP",
-                       {ValueKind::kText, "an `rtsp://` or `rtsps://` URL", check_published})},
+                       {ValueKind::kText, "an `rtsp://` or `rtsps://` URL", check_published}),
+         setting::live(setting::on_or_off("uplink", uplink,
+                                          "Off, nothing is sent, which saves mobile data"))},
         {{"--publish", "url", "URL"}});
   }
 };
@@ -94,7 +97,10 @@ void plan_part<"publisher">(Plan& plan, Frames& frames) {
             .alarm = "NO UPLINK",
             .chain = publisher_chain(own.url),
             .summary = "Publishes to " + own.url,
-            .open = [&, own] { return std::make_unique<Publisher>(own.url, frames); }});
+            .open = [&, own] {
+              return own.uplink ? std::make_unique<Publisher>(own.url, frames)
+                                : std::make_unique<Part>();
+            }});
 }
 
 }  // namespace tpu::feed

@@ -241,6 +241,23 @@ class Publishing(WebTest):
         self.assertEqual(self.feed.stop(), 0)
         self.assertNotRegex(self.feed.log + warnings[0], "s3.*cr")
 
+    def test_the_uplink_is_paused_and_resumed_from_the_page(self):
+        server = self.enterContext(MediaServer())
+        self.serve("--publish", server.url)
+        wait_for(lambda: server.frames > 10, "pictures")
+        self.assertEqual(request(self.page, "/api/settings", {"uplink": False}).status, 200)
+        self.assertIs(get_json(self.page, "/api/status")["settings"]["uplink"], False)
+
+        def is_paused():
+            before, frames = server.frames, get_json(self.page, "/api/status")["frames"]
+            wait_for(lambda: get_json(self.page, "/api/status")["frames"] > frames + 25, "frames")
+            return server.frames == before
+        wait_for(is_paused, "the pause")
+        server.frames = 0
+        request(self.page, "/api/settings", {"uplink": True})
+        wait_for(lambda: server.frames > 10, "pictures again")
+        self.assertEqual(get_json(self.page, "/api/status")["warnings"], [])
+
     def test_a_server_that_never_answers_is_not_said_to_be_back(self):
         server = self.enterContext(MediaServer())
         server.state = "frozen"
