@@ -107,6 +107,7 @@ struct Result {
   int width = 0, height = 0;      // of that frame
   Backend backend = Backend::kCpu;
   double inference_ms = 0;
+  float threshold = 0;  // that was in force. A track's score may lie below it
 
   std::vector<Object> objects;      // kDetect and kPose, best first
   std::vector<Object> candidates;   // below the threshold: for a tracker, never drawn or reported

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plugins/vision/draw/category.h"
+
 namespace tpu::feed {
 namespace {
 
@@ -15,6 +17,10 @@ constexpr double kSteepDegrees = 50, kShallowDegrees = 30;
 /// How deep an upright object is taken to be, at most: between a fence and a car.
 constexpr double kUsualDepth = 1.5;
 constexpr double kPointingDegrees = 2;  // by which the attitude's error changes within a minute
+/// By which an object may seem larger or smaller than it can be. Boxes are loose, and the ground
+/// may lie much nearer or further than at the take-off point. To drop a real person is far the
+/// worse mistake.
+constexpr double kSeemsLarger = 3, kSeemsSmaller = 4;
 
 double ramp(double value, double from, double to) {
   return std::clamp((value - from) / (to - from), 0.0, 1.0);
@@ -50,6 +56,23 @@ std::optional<Sightline> find_sightline(const vision::GroundView& view, const vi
 
 bool touches_edge(const vision::Box& box) {
   return std::min({box.left, box.top, 1 - box.right, 1 - box.bottom}) < kEdge;
+}
+
+bool has_credible_size(const vision::GroundView& view, const vision::Object& object,
+                       const Footing& footing) {
+  const std::optional<vision::Sizes> usual = vision::usual_sizes(object.label);
+  if (!usual) return true;
+  const auto angle = [&](vision::Spot from, vision::Spot to) {
+    const auto first = view.lens.ray(from, view.aspect), second = view.lens.ray(to, view.aspect);
+    return first && second ? angle_between(*first, *second) : 0;
+  };
+  const vision::Box& box = object.box;
+  const double x = (box.left + box.right) / 2, y = (box.top + box.bottom) / 2;
+  const double size = footing.location.range * std::max(angle({box.left, y}, {box.right, y}),
+                                                        angle({x, box.top}, {x, box.bottom}));
+  const double doubt = 2 * view.uncertainty.height_metres / view.viewpoint.height;  // of the range
+  return size * (1 - doubt) < kSeemsLarger * usual->most &&
+         (!footing.whole || size * (1 + doubt) > usual->least / kSeemsSmaller);
 }
 
 vision::OrReason<Footing> find_footing(const vision::GroundView& view, const vision::Box& box) {

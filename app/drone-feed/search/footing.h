@@ -25,6 +25,10 @@ struct Sightline {
 
 bool touches_edge(const vision::Box& box);
 
+/// False if nothing of its class could be that large or that small, where it stands.
+bool has_credible_size(const vision::GroundView& view, const vision::Object& object,
+                       const Footing& footing);
+
 vision::OrReason<Footing> find_footing(const vision::GroundView& view, const vision::Box& box);
 std::optional<Sightline> find_sightline(const vision::GroundView& view, const vision::Box& box);
 

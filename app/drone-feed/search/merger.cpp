@@ -61,6 +61,7 @@ Glimpse glimpse_of(const vision::Object& object, const vision::OrReason<vision::
   Glimpse glimpse{*object.track, object.label, object.score,
                   view ? find_footing(*view, object.box) : vision::OrReason<Footing>(view.reason)};
   if (view && !glimpse.footing) glimpse.sightline = find_sightline(*view, object.box);
+  if (glimpse.footing) glimpse.is_credible = has_credible_size(*view, object, *glimpse.footing);
   return glimpse;
 }
 
@@ -100,6 +101,7 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
 void Merger::take(const Look& look) {
   now_ = look.seconds;
   for (const Glimpse& glimpse : look.glimpses) {
+    if (!glimpse.is_credible) continue;
     ViewSummary view = weigh(look, glimpse);
     Track& track = tracks_[glimpse.track];
     if (has_jumped(track.summary, view.latest)) {
@@ -107,6 +109,7 @@ void Merger::take(const Look& look) {
       track = {};
       jumps_.push_back(glimpse.track);
     }
+    track.was_sure |= glimpse.score >= look.threshold;
     follow(track, std::move(view));
   }
   watch_dismissed(look);
@@ -261,7 +264,7 @@ void Merger::assign(Track& track, bool is_final) {
     track.sighting = match;
     ++known_.at(match).tracks;
     known_.at(match).summary.add(track.summary);
-  } else if (!match && !track.sighting) {
+  } else if (!match && !track.sighting && track.was_sure) {
     track.sighting = logbook_.new_id();
     if (!track.sighting) return;
     known_[track.sighting].summary = track.summary;

@@ -19,6 +19,7 @@ struct Glimpse {
   vision::OrReason<Footing> footing;
   std::optional<Sightline> sightline;  // if there is a view of the ground, but no footing
   PhotoPtr photo;                      // if one was taken on this frame
+  bool is_credible = true;             // its size suits its class, as far as that is known
 };
 
 Glimpse glimpse_of(const vision::Object& object, const vision::OrReason<vision::GroundView>& view);
@@ -30,6 +31,7 @@ struct Look {
   std::optional<Place> aircraft;
   std::vector<Glimpse> glimpses;
   std::optional<vision::GroundView> view;
+  float threshold = 0;  // the detector's
 };
 
 /// Makes one sighting of each object, out of however many tracks it had, and keeps the logbook up
@@ -55,6 +57,8 @@ class Merger {
     ViewSummary summary;
     int sighting = 0;
     int whole_views = 0;
+    bool was_sure =
+        false;  // its score has reached the threshold; weak detections only keep it alive
     bool is_placed = false;    // it was compared with the sightings once its position was good
     std::optional<Fix> start;  // from which its movement is measured
     int views_away = 0;        // in a row, that were too far from there to be errors

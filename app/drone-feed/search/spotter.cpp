@@ -258,6 +258,7 @@ void Spotter::read(const Note& note) {
   Look look{.utc = time_of(note, vantage.utc), .view = vantage.view};
   look.seconds = std::chrono::duration<double>(note.time - *start_).count();
   if (vantage.position) look.aircraft = vantage.position->place;
+  if (note.report) look.threshold = note.report->threshold;
   last_look_ = look;
   for (const vision::Object* object : note.objects) {
     look.glimpses.push_back(glimpse_of(*object, vantage.view));

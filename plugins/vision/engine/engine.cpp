@@ -293,6 +293,7 @@ Time Engine::publish(Slot& slot, std::span<Look> looks) {
   result.height = picture.height;
   result.backend = session_->backend();
   result.inference_ms = inference_ms;
+  result.threshold = job.settings.threshold;
   const auto report = std::make_shared<const Report>(std::move(result));
   const Time ready = Clock::now();
   {

@@ -100,6 +100,7 @@ void Tracker::State::take(const Result& result) {
   output.sequence = result.sequence;
   output.backend = result.backend;
   output.inference_ms = result.inference_ms;
+  output.threshold = result.threshold;
   const std::optional<double> computed = clock.time_of(result.pts_ns);
   if (!computed) return;
   const double last = tracks.time().value_or(*computed);

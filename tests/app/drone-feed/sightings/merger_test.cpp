@@ -95,6 +95,43 @@ TEST(Merger, ACarThatWasMissedDoesNotTakeItsNeighboursSighting) {
   EXPECT_LT(survey.miss(all[1], survey.things[1]), 0.7);
 }
 
+TEST(Merger, ATrackThatNeverReachesTheThresholdIsNoSighting) {
+  Survey survey({{"car", {0, 0}}});
+  survey.things[0].score = 0.49F;
+  survey.fly({-80, 0}, {80, 0});
+  EXPECT_TRUE(survey.sightings().empty());
+  survey.after_frame = [&] {
+    survey.things[0].score = std::lround(survey.now * 10) == 215 ? 0.5F : 0.3F;
+  };
+  survey.fly({80, 0}, {-80, 0});
+  ASSERT_EQ(survey.sightings().size(), 1U);
+  EXPECT_EQ(survey.sightings()[0].score, 0.5F);
+}
+
+TEST(Merger, WhatIsTheWrongSizeForItsClassIsDroppedWhereTheRangeIsKnown) {
+  const auto count = [](const Thing& thing, double pitch, double height_error = 0,
+                        std::string_view outage = "") {
+    Survey survey({thing});
+    survey.pitch = pitch;
+    survey.errors.height = height_error;
+    survey.outage = outage;
+    survey.fly({-100, 0}, {60, 0});
+    return survey.sightings().size();
+  };
+  const Thing building{"person", {0, 0}, 8, 8, 10}, phone{"car", {0, 0}, 0.15, 0.07, 0.01};
+  for (const double pitch : {-30, -60, -90}) {
+    EXPECT_EQ(count(building, pitch), 0U) << pitch;
+    EXPECT_EQ(count(phone, pitch), 0U) << pitch;
+    EXPECT_EQ(count(building, pitch, 0, "no GPS fix"), 1U) << pitch;
+    for (const Thing& real : {person({0, 0}), Thing{"person", {0, 0}, 1.9, 0.6, 0.3},
+                              Thing{"car", {0, 0}, 18, 2.5, 4}, Thing{"ship", {0, 0}, 70, 10, 5}}) {
+      // Ground that lies 40 m higher or 25 m lower than it is taken to.
+      for (const double error : {0, 40, -25})
+        EXPECT_GE(count(real, pitch, error), 1U) << real.label << pitch << error;
+    }
+  }
+}
+
 TEST(Merger, OnlyLabelsThatDetectorsConfuseAreMerged) {
   for (const auto& [second_label, count] : {std::pair("van", 1U), {"tent", 2U}}) {
     Survey survey({{"car", {0, 0}}});

@@ -55,7 +55,7 @@ void Survey::fly(Step from, Step to, double speed) {
                       height + errors.height,
                       Rotation::of({roll, pitch + errors.pitch, way.bearing() + errors.heading}),
                       {velocity.north, velocity.east, 0}}};
-    Look look{.seconds = now, .aircraft = believed};
+    Look look{.seconds = now, .aircraft = believed, .threshold = 0.5F};
     if (outage.empty()) look.view = view;
     for (size_t i = 0; i < things.size(); ++i) {
       const auto box = box_of(things[i], at, Rotation::of({roll, pitch, way.bearing()}));
@@ -66,7 +66,7 @@ void Survey::fly(Step from, Step to, double speed) {
       const bool is_new = !tracks_.contains(i);
       if (is_new) tracks_[i] = ++last_track_;
       const vision::Object object{
-          .label = things[i].label, .score = 0.8F, .box = *box, .track = tracks_[i]};
+          .label = things[i].label, .score = things[i].score, .box = *box, .track = tracks_[i]};
       look.glimpses.push_back(
           glimpse_of(object, outage.empty() ? view : vision::OrReason<vision::GroundView>(outage)));
       if (!is_new) continue;

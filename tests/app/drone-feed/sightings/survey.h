@@ -14,6 +14,7 @@ struct Thing {
   vision::Step at;
   double north_side = 4.5, east_side = 1.8, height = 1.5;
   vision::Step velocity;
+  float score = 0.8F;
   Colour colour{90, 110, 60};
   std::function<bool(double seconds)> is_hidden = [](double) { return false; };
 };
