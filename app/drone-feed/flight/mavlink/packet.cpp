@@ -92,18 +92,17 @@ void Parser::feed(Bytes bytes, const std::function<void(const Packet&)>& on_pack
   pending_.insert(pending_.end(), bytes.begin(), bytes.end());
   // What looks like the start of a packet may lie inside a message that we do not know. So the
   // search goes on past one that is not complete, and a sound packet behind it proves it false.
-  std::optional<size_t> incomplete;
+  size_t done = pending_.size();  // or up to the first that is not complete
   for (size_t at = 0; at < pending_.size();) {
     const Bytes rest = Bytes(pending_).subspan(at);
     const Framing framing = frame_at(rest);
-    if (framing.kind == Framing::kIncomplete && !incomplete) incomplete = at;
+    if (framing.kind == Framing::kIncomplete) done = std::min(done, at);
     if (framing.kind == Framing::kSound) {
-      incomplete.reset();
+      done = pending_.size();
       on_packet(decode(rest));
     }
     at += framing.kind == Framing::kSound ? framing.size : 1;
   }
-  const size_t done = incomplete.value_or(pending_.size());
   pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(done));
 }
 
