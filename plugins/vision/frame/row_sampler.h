@@ -60,7 +60,8 @@ class RowSampler {
 
 std::unique_ptr<RowSampler> make_portable_sampler(const Sampling& sampling);
 
-/// Null unless the picture is unscaled YUV whose pixels share their chroma in pairs.
+/// Null unless the picture is unscaled, and is RGB, or YUV whose pixels share their chroma in
+/// pairs.
 std::unique_ptr<RowSampler> make_unscaled_sampler(const Sampling& sampling);
 
 // Each is null on another processor, and for a picture that it is not made for.

@@ -1,4 +1,5 @@
-// For a tile of the model's own size: nothing is mixed, so a pixel is four look-ups and no branch.
+// For a tile of the model's own size. Nothing is mixed, so RGB is a plain copy, and a pixel of YUV
+// is four look-ups and no branch.
 
 #include <algorithm>
 #include <array>
@@ -85,9 +86,18 @@ class UnscaledSampler final : public RowSampler {
   std::array<const uint8_t*, 3> first_{};
 };
 
+class CopyingSampler final : public RowSampler {
+ public:
+  void sample(const Frame& frame, Neighbours row, uint8_t* out) override {
+    std::copy_n(frame.planes[0] + row.first * frame.strides[0], 3 * frame.format.width, out);
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<RowSampler> make_unscaled_sampler(const Sampling& sampling) {
+  if (sampling.unscaled && sampling.format.pixels == PixelFormat::kRgb)
+    return std::make_unique<CopyingSampler>();
   const Channel& chroma = layout_of(sampling.format.pixels).channels[1];
   if (!sampling.unscaled || sampling.first_channel_only || chroma.shift_x == 0 ||
       sampling.format.width % 2 != 0) {

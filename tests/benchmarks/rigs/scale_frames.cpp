@@ -18,7 +18,8 @@ Frame frame_in(uint8_t* bytes, const std::string& name, int width, int height) {
   if (name == "NV12")
     return {{PixelFormat::kNv12, width, height}, {bytes, bytes + luma}, {row, row}};
   if (name == "YUY2") return {{PixelFormat::kYuy2, width, height}, {bytes}, {2 * row}};
-  if (name != "I420") throw std::invalid_argument("the format must be NV12, I420 or YUY2");
+  if (name == "RGB") return {{PixelFormat::kRgb, width, height}, {bytes}, {3 * row}};
+  if (name != "I420") throw std::invalid_argument("the format must be NV12, I420, YUY2 or RGB");
   return {{PixelFormat::kI420, width, height},
           {bytes, bytes + luma, bytes + luma * 5 / 4},
           {row, row / 2, row / 2}};
@@ -29,11 +30,11 @@ Frame frame_in(uint8_t* bytes, const std::string& name, int width, int height) {
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   if (words.size() != 6) {
-    std::cerr << "usage: scale_frames FILE NV12|I420|YUY2 WIDTH HEIGHT tuned|portable|tile COUNT\n";
+    std::cerr << "usage: scale_frames FILE NV12|I420|YUY2|RGB WIDTH HEIGHT tuned|portable|tile COUNT\n";
     return 2;
   }
   const int width = std::stoi(words[2]), height = std::stoi(words[3]);
-  tpu::Bytes pixels(size_t{2} * width * height), tensor(size_t{300} * 300 * 3);
+  tpu::Bytes pixels(size_t{3} * width * height), tensor(size_t{300} * 300 * 3);
   std::ifstream file(words[0], std::ios::binary);
   if (!file) throw std::invalid_argument("cannot read " + words[0]);
   file.read(reinterpret_cast<char*>(pixels.data()), static_cast<std::streamsize>(pixels.size()));

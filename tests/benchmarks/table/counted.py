@@ -108,6 +108,7 @@ def armv6(rig: Rig) -> Iterator[Row]:
     emulator = Emulator(rig.scratch)
     for scaling in SCALINGS:
         yield scaling_row(rig, emulator, *scaling)
-    tile = scaled(rig, emulator, "NV12", WIDTH, HEIGHT, "tile")
-    yield row(rig, "a tile of NV12 to a 300x300 tensor", tile, 1.5)
+    for pixels, goal in [("NV12", 1.5), ("RGB", 0.15)]:
+        tile = scaled(rig, emulator, pixels, WIDTH, HEIGHT, "tile")
+        yield row(rig, f"a tile of {pixels} to a 300x300 tensor", tile, goal)
     yield from pipeline_rows(rig, emulator)
