@@ -82,7 +82,8 @@ const std::string& ViewSummary::label() const {
 // Other labels are never merged, so that no person is lost in the sighting of something else.
 bool may_be_confused(const std::string& label, const std::string& other) {
   const vision::Category category = vision::category_of(label);
-  return label == other || (category != vision::Category::kOther && category == vision::category_of(other));
+  return label == other ||
+         (category != vision::Category::kOther && category == vision::category_of(other));
 }
 
 double mismatch(const ViewSummary& known, const ViewSummary& track) {
@@ -100,7 +101,8 @@ double mismatch(const ViewSummary& known, const ViewSummary& track) {
     apart = std::min(std::abs(fresh.at - old.at - travel),
                      std::abs(*velocity) < 2 * kWalkingSpeed ? apart : HUGE_VAL);
     allowed += std::min(std::abs(travel) / 2, kMostStraying);
-  } else if (apart < kWalkingSpeed * kLongestStroll && vision::category_of(known.label()) == vision::Category::kPerson) {
+  } else if (apart < kWalkingSpeed * kLongestStroll &&
+             vision::category_of(known.label()) == vision::Category::kPerson) {
     allowed =
         std::max(allowed, kWalkingSpeed * std::min(fresh.seconds - old.seconds, kLongestStroll));
   }

@@ -21,7 +21,8 @@ class Config : public ::testing::Test {
     std::vector<char*> words(flags.size());
     std::ranges::transform(flags, words.begin(), [](std::string& flag) { return flag.data(); });
     const int count = static_cast<int>(words.size());
-    return program_.plan(load_settings(parse_command_line(program_.plan({}).keys, count, words.data()).origin));
+    return program_.plan(
+        load_settings(parse_command_line(program_.plan({}).keys, count, words.data()).origin));
   }
   VideoSettings load(const std::string& text) { return VideoSettings::of(plan(text).settings); }
   bool serves_rtsp(const std::string& text) {
@@ -163,7 +164,8 @@ TEST_F(Config, TheDisplayAloneNeedsNoEncoder) {
 
 TEST_F(Config, AFlagMayStandForSeveralKeys) {
   const std::string serial = "version = 1\n[mavlink]\nserial = '/dev/serial0'\n";
-  EXPECT_EQ(plan(serial, {"--mavlink", "127.0.0.1:14550", "--rtsp", "off", "--allow-anonymous"}).settings.given,
+  EXPECT_EQ(plan(serial, {"--mavlink", "127.0.0.1:14550", "--rtsp", "off", "--allow-anonymous"})
+                .settings.given,
             (Properties{{"mavlink.connect", "127.0.0.1:14550"},
                         {"rtsp.enabled", "false"},
                         {"rtsp.allow_anonymous", "true"},
@@ -172,7 +174,8 @@ TEST_F(Config, AFlagMayStandForSeveralKeys) {
 
 TEST_F(Config, EveryKeyIsDeclaredOnce) {
   std::set<std::string> names;
-  for (const Key& key : program_.plan({}).keys) EXPECT_TRUE(names.insert(key.name).second) << key.name;
+  for (const Key& key : program_.plan({}).keys)
+    EXPECT_TRUE(names.insert(key.name).second) << key.name;
   EXPECT_TRUE(names.contains("publish.url"));
 }
 

@@ -35,7 +35,9 @@ class LiveKeys : public ::testing::TestWithParam<bool> {
     const auto check = [own = made.declare<LampSettings>()] {
       if (own.brightness == 9) refuse("it would blow");
     };
-    made.add({.tag = "lamp", .check = check, .open = [this, settings] { return std::make_unique<Lamp>(*this, settings); }});
+    made.add({.tag = "lamp", .check = check, .open = [this, settings] {
+                return std::make_unique<Lamp>(*this, settings);
+              }});
     return made;
   }
   void SetUp() override {
@@ -43,7 +45,9 @@ class LiveKeys : public ::testing::TestWithParam<bool> {
     crew_.hire(plan({}));
     while (!crew_.has_tried(Stage::kOutput)) std::this_thread::yield();
   }
-  void change(const Properties& values) { live_.change(values, [] {}).get(); }
+  void change(const Properties& values) {
+    live_.change(values, [] {}).get();
+  }
   bool comes_to(int brightness) const {
     const Nanoseconds deadline = uptime() + std::chrono::minutes(1);
     while (shown_ != brightness && uptime() < deadline) g_usleep(1000);

@@ -85,7 +85,8 @@ class PiEncoder : public ::testing::Test {
   }
   std::optional<Recipe> recipe() const {
     const std::string_view name = status().encoder;
-    for (const Recipe one : {Recipe::kHardwareImport, Recipe::kHardwareCopy, Recipe::kHardwareConvert, Recipe::kSoftware}) {
+    for (const Recipe one : {Recipe::kHardwareImport, Recipe::kHardwareCopy,
+                             Recipe::kHardwareConvert, Recipe::kSoftware}) {
       if (to_string(one) == name) return one;
     }
     return std::nullopt;
@@ -105,8 +106,11 @@ class PiEncoder : public ::testing::Test {
   DmaPool::Allocate heap_ = memory_file;
   Frames frames_;
   Subscription counter_ = frames_.encoded.subscribe([this](const Frame&) { ++encoded_; });
-  Supervisor encoder_{{.name = "the encoder", .open = [this] { return std::make_unique<Encoder>(VideoSettings{}, frames_, limits_, heap_); }},
-                      Mode::kUnattended};
+  Supervisor encoder_{
+      {.name = "the encoder",
+       .open =
+           [this] { return std::make_unique<Encoder>(VideoSettings{}, frames_, limits_, heap_); }},
+      Mode::kUnattended};
 };
 
 TEST_F(PiEncoder, JoinedPlanesAreTheCamerasOwnPixelsAndKeepItsBuffer) {
@@ -214,7 +218,8 @@ TEST_F(PiEncoder, WhenNoRecipeWorksItIsReportedAndRetried) {
 TEST_F(PiEncoder, ALastFrameIsEncodedWithItsTime) {
   std::vector<Frame> encoded;
   const Loop loop;
-  const Subscription keeper = frames_.encoded.subscribe([&](const Frame& frame) { encoded.push_back(frame.share()); });
+  const Subscription keeper =
+      frames_.encoded.subscribe([&](const Frame& frame) { encoded.push_back(frame.share()); });
   Encoder encoder({}, frames_);
   Frame frame = camera_frame();
   frame.set_time(5s);

@@ -88,7 +88,8 @@ TEST(StatusLine, ShowsRatesAgeStateAndAlarms) {
 
 TEST(AdvertisedUri, IsOneThatTheAskerCanOpen) {
   const Endpoint local{"127.0.0.1", 8554}, hotspot{"192.0.2.1", 8554}, remote{"192.0.2.7", 14550};
-  const auto uri = [](const Endpoint& server, const std::optional<Endpoint>& peer, const Facts& facts = {}) {
+  const auto uri = [](const Endpoint& server, const std::optional<Endpoint>& peer,
+                      const Facts& facts = {}) {
     return advertised_uri({.rtsp = server, .facts = facts}, peer);
   };
   EXPECT_EQ(uri(local, local), "rtsp://127.0.0.1:8554/feed");
@@ -98,7 +99,8 @@ TEST(AdvertisedUri, IsOneThatTheAskerCanOpen) {
   const std::string everywhere = uri({"0.0.0.0", 8554}, local);
   EXPECT_TRUE(everywhere.ends_with(":8554/feed") && !everywhere.starts_with("rtsp://0."));
   EXPECT_EQ(uri(hotspot, remote, {.rtsp_has_password = true}), "");
-  EXPECT_EQ(uri(hotspot, remote, {.rtsp_has_password = true, .udp_port = 5600}), "udp://0.0.0.0:5600");
+  EXPECT_EQ(uri(hotspot, remote, {.rtsp_has_password = true, .udp_port = 5600}),
+            "udp://0.0.0.0:5600");
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "app/drone-feed/base/pipeline.h"
-#include "app/drone-feed/program.h"
 #include "app/drone-feed/outputs/screen.h"
+#include "app/drone-feed/program.h"
 
 namespace tpu::feed {
 namespace {
@@ -19,9 +19,12 @@ class Plans : public ::testing::Test {
   static void SetUpTestSuite() { gst_init(nullptr, nullptr); }
 
   Plan plan_of(const std::string& name) {
-    return program_.plan(load_settings({program_.plan({}).keys, TPUINFER_CONFIGS "/" + name + ".toml"}));
+    return program_.plan(
+        load_settings({program_.plan({}).keys, TPUINFER_CONFIGS "/" + name + ".toml"}));
   }
-  VideoSettings profile(const std::string& name) { return VideoSettings::of(plan_of(name).settings); }
+  VideoSettings profile(const std::string& name) {
+    return VideoSettings::of(plan_of(name).settings);
+  }
 
   static Machine pi(const std::string& sensor, const std::set<std::string>& lacking = {}) {
     return {.has_element = [](auto&) { return true; },

@@ -30,7 +30,8 @@ Frame frame_in(uint8_t* bytes, const std::string& name, int width, int height) {
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   if (words.size() != 6) {
-    std::cerr << "usage: scale_frames FILE NV12|I420|YUY2|RGB WIDTH HEIGHT tuned|portable|tile COUNT\n";
+    std::cerr
+        << "usage: scale_frames FILE NV12|I420|YUY2|RGB WIDTH HEIGHT tuned|portable|tile COUNT\n";
     return 2;
   }
   const int width = std::stoi(words[2]), height = std::stoi(words[3]);
