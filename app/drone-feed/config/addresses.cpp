@@ -27,7 +27,7 @@ Setting destination(const char* name, std::optional<Endpoint>& field, const char
   return endpoint(name, field, help, {ValueKind::kText, "HOST:PORT", check});
 }
 
-SettingList Access::keys() {
+SettingList Access::access_keys() {
   return {setting::text("user", user, "The name that viewers must give"),
           setting::text("password", password, "Their password, for digest authentication"),
           setting::on_or_off("allow_anonymous", allow_anonymous,

@@ -16,7 +16,7 @@ struct Access {
   std::string user, password;
   bool allow_anonymous = false;
 
-  SettingList keys();
+  SettingList access_keys();
   /// Throws Error unless it may serve there. `risk` is what a stranger could do.
   void check(const Endpoint& where, const char* section, const char* service,
              const char* risk) const;

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "app/drone-feed/base/log.h"
+#include "app/drone-feed/base/owned.h"
 #include "plugins/vision/labels/encoding.h"
 #include "plugins/vision/text.h"
 #include "tpuinfer/error.h"

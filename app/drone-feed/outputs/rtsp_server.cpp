@@ -37,7 +37,7 @@ Keys RtspSettings::keys() {
           "listen", listen,
           "Where to serve /feed; unset, `127.0.0.1:8554`. The address need not be up yet"),
       setting::whole("max_viewers", max_viewers, {1, 256}, "The most viewers at once")};
-  return section("rtsp", own + Access::keys(),
+  return section("rtsp", own + access_keys(),
                  {{"--rtsp", "listen", "HOST:PORT|off",
                    "Serve here (default 127.0.0.1:8554; port 0 picks one)", switch_too},
                   kFlag});

@@ -79,7 +79,7 @@ class Merger {
   void absorb_distant(const Track& track);
   void watch_dismissed(const Look& look);
   bool may_join(int id, const Track& track) const;
-  bool join(int earlier, int later);
+  bool join(int first, int second);
   void assign(Track& track, bool is_final);
   int find_match(const Track& track);
   bool has_better_claim(const Track& track, const ViewSummary& known, double cost) const;

@@ -28,7 +28,7 @@ Keys WebSettings::keys() {
                     "Other names or addresses by which the page is reached, as through a proxy"),
       setting::whole("max_viewers", max_viewers, {1, 64},
                      "The most browsers that get video at once")};
-  return section("web", own + Access::keys(),
+  return section("web", own + access_keys(),
                  {{"--web", "listen", "HOST:PORT|off",
                    "Serve a page here, with the video, sightings and controls"},
                   kFlag});
