@@ -1,6 +1,7 @@
 # mypy: disable-error-code="import"
 """Scores the 8-bit file as the product runs it, and finds where its threshold should lie."""
 
+import itertools
 import math
 import tempfile
 from pathlib import Path
@@ -16,9 +17,8 @@ from .folder import Picture, read_pixels
 
 LOWEST_SCORE = 0.05
 THRESHOLD = 0.5
-# At the threshold, this share of the boxes may lie on nothing.
-FALSE_SHARE = 0.02
-# Fewer objects than this say too little about so small a share.
+# A box on nothing costs this many found objects, so four in five are right even at the threshold.
+FALSE_COST = 4
 FEWEST_TO_CALIBRATE = 50
 LARGEST_SHIFT = 1.5
 
@@ -44,12 +44,9 @@ class Marks(NamedTuple):
         """What to add to the logits, so that the default threshold lets few false boxes by."""
         if self.objects < FEWEST_TO_CALIBRATE or not self.marks:
             return 0
-        lowest, false = self.marks[0].score, 0
-        for count, mark in enumerate(self.marks, 1):
-            false += mark.false
-            last_of_its_score = count == len(self.marks) or self.marks[count].score < mark.score
-            if last_of_its_score and false <= FALSE_SHARE * count:
-                lowest = mark.score
+        totals = itertools.accumulate(mark.hit - FALSE_COST * mark.false for mark in self.marks)
+        worth = {mark.score: total for mark, total in zip(self.marks, totals)}
+        lowest = max(worth, key=lambda score: worth[score])
         return min(max(math.log(max(1 - lowest, 1e-3) / lowest), -LARGEST_SHIFT), LARGEST_SHIFT)
 
     def describe(self) -> str:

@@ -91,6 +91,10 @@ class Calibration(unittest.TestCase):
             self.assertAlmostEqual(Marks(marks, 120).shift(), shift, 2)
             self.assertAlmostEqual(Marks(marks, 120).average_precision(), 0.5)
 
+    def test_a_few_unlabelled_objects_do_not_silence_a_class(self):
+        marks = [Mark(0.9, False, True)] * 5 + [Mark(0.5, True, False)] * 60
+        self.assertEqual(Marks(marks, 60).shift(), 0)
+
     def test_a_few_objects_move_nothing(self):
         self.assertEqual(Marks([Mark(0.9, True, False)] * 5, 5).shift(), 0)
 
