@@ -22,10 +22,10 @@ class LossTest(FeedTest):
         self.source = self.clip()
 
     def launch(self, *flags, settings="", environment=None):
-        self.feed = self.start(
-            "--source", self.source, *WEB, "--config", self.config(settings), *flags, rtsp="off",
-            environment=environment or {"LD_PRELOAD": str(BIN.parent / "test-bin/libfaulty_disk.so"),
-                                        "TPUINFER_FAULTY_DISK": str(self.disk)})
+        faulty = {"LD_PRELOAD": str(BIN.parent / "test-bin/libfaulty_disk.so"),
+                  "TPUINFER_FAULTY_DISK": str(self.disk)}
+        self.feed = self.start("--source", self.source, *WEB, "--config", self.config(settings),
+                               *flags, rtsp="off", environment=environment or faulty)
         self.page = page_of(self.feed)
         return self.feed
 
@@ -45,7 +45,8 @@ class Sightings(LossTest):
 
     def verdicts(self, run):
         entries = read_results(self.card / run / "journal.jsonl")
-        latest = {entry["sighting"]: entry.get("verdict") for entry in entries if "sighting" in entry}
+        latest = {entry["sighting"]: entry.get("verdict")
+                  for entry in entries if "sighting" in entry}
         return {number: verdict for number, verdict in latest.items() if verdict}
 
     def test_a_verdict_reaches_its_own_run_after_a_kill(self):
@@ -119,8 +120,8 @@ class Sightings(LossTest):
 
 class Recordings(LossTest):
     def launch(self, *flags):
-        return super().launch("--record", self.card, *flags, settings="[source]\nqueue_frames = 100\n"
-                              "[record]\nsegment_seconds = 1\n")
+        settings = "[source]\nqueue_frames = 100\n[record]\nsegment_seconds = 1\n"
+        return super().launch("--record", self.card, *flags, settings=settings)
 
     def segments(self):
         return sorted(self.card.glob("*.ts"))
