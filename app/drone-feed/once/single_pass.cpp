@@ -14,9 +14,10 @@ SinglePass::SinglePass(Program& program, const CommandLine& line, const Settings
       file_(VideoFile::examine(video_.source.location)),
       limit_(from_seconds(line.duration_seconds)),
       format_(video_.camera.fps) {
-  const Plan plan =
-      program.plan(settings, {.filmed_at = file_.filmed_at,
-                              .is_still = std::bind_front(is_too_short_to_track, video_.source)});
+  Facts known;
+  known.filmed_at = file_.filmed_at;
+  known.is_still = std::bind_front(is_too_short_to_track, video_.source);
+  const Plan plan = program.plan(settings, known);
   const bool has_bitrate = settings.given.contains("encoder.bitrate_kbps");
   if (!line.output.empty())
     movie_.emplace(line.output, file_, has_bitrate ? video_.encoder.bitrate_kbps : 0);
