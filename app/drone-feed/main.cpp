@@ -105,6 +105,7 @@ int pass_once(Program& program, const CommandLine& line, const Settings& setting
 }
 
 int run(int count, char** arguments) {
+  std::signal(SIGUSR1, SIG_IGN);  // until there is something to count; a Zero is slow to start
   Program program;
   const CommandLine line = parse_command_line(program.plan({}).keys, count, arguments);
   if (line.exit_status) return *line.exit_status;

@@ -40,6 +40,7 @@ trial 1
 verdict sound
 END
 
+trap '' USR1 # the first may come while its libraries are still being loaded
 LD_PRELOAD=/lib/camera_scene.so drone-feed --config /data/feed.toml >/tmp/log 2>&1 &
 feed=$!
 for _ in $(seq 60); do
