@@ -15,6 +15,12 @@ Region placed_in(const FrameFormat& format, Region region) {
   return region;
 }
 
+Region placed_as_tile(const FrameFormat& format, Region region) {
+  region = placed_in(format, region);
+  if (format.width % 4 == 0 && region.width % 4 == 0) region.x &= ~3;
+  return region;
+}
+
 Frame crop(const Frame& frame, const Region& region) {
   check_frame(frame, frame.format);
   Frame part{resized(frame.format, region), frame.planes, frame.strides};

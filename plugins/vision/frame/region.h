@@ -14,6 +14,10 @@ struct Region {
 /// The nearest region of that size that lies in the frame and starts on a chroma sample.
 Region placed_in(const FrameFormat& format, Region region);
 
+/// The same, but up to three pixels further left if that starts its rows on a word, which a Zero
+/// copies three times as fast. Tiles that touch still do, and one at the right edge stays there.
+Region placed_as_tile(const FrameFormat& format, Region region);
+
 /// The pixels of a region from placed_in(), as a frame for a Scaler of that size. None are copied.
 Frame crop(const Frame& frame, const Region& region);
 

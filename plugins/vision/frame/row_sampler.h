@@ -48,6 +48,7 @@ struct Sampling {
   bool first_channel_only = false;  // as stored, a byte for each column; otherwise R, G and B
   bool unscaled = false;            // the columns are all of the frame's, and no rows are mixed
 
+  bool is_from_rgb() const { return layout_of(format.pixels).model == ColorModel::kRgb; }
   size_t channel_count() const { return first_channel_only ? 1 : 3; }
 };
 
@@ -55,6 +56,8 @@ struct Sampling {
 class RowSampler {
  public:
   virtual ~RowSampler() = default;
+  /// Comes before a frame's first row, as the rows that were read of the last one are now stale.
+  virtual void start_frame() {}
   virtual void sample(const Frame& frame, Neighbours row, uint8_t* out) = 0;
 };
 

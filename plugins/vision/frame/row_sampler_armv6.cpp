@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "plugins/vision/frame/rgb_sampler.h"
 #include "plugins/vision/frame/staged_rows.h"
 #include "plugins/vision/word.h"
 
@@ -34,11 +35,24 @@ uint32_t low_halves(uint32_t low, uint32_t high) {
   return result;
 }
 
+uint32_t high_halves(uint32_t low, uint32_t high) {
+  uint32_t result;
+  asm("pkhtb %0, %2, %1, asr #16" : "=r"(result) : "r"(low), "r"(high));
+  return result;
+}
+
 uint32_t clamped_high_half(uint32_t word) {
   uint32_t result;
   asm("usat %0, #8, %1, asr #16" : "=r"(result) : "r"(word));
   return result;
 }
+
+uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t sum) {
+  asm("mla %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  return sum;
+}
+
+void store_half(uint16_t half, uint8_t* to) { std::memcpy(to, &half, sizeof half); }
 
 /// The two lanes mixed, in bits 8 to 15.
 uint32_t weigh(uint32_t pair, uint32_t weights) { return __smlad(pair, weights, 128); }
@@ -189,9 +203,8 @@ void make_pixels(std::span<const Column> columns, uint32_t row_weights, const ui
       const auto [blueness, redness] = chroma_across<kChromaStep, kToV>(at.u, at.weights);
       const uint32_t u = u_table[blueness], v = v_table[redness];
       const uint32_t green_blue = __usat16(__sadd16(y, u + (v & 0xFFFF)), 8);
-      const uint16_t stored = green_blue | green_blue >> 8;
       at.rgb[0] = clamped_high_half(__sadd16(y, v));
-      std::memcpy(at.rgb + 1, &stored, sizeof stored);
+      store_half(green_blue | green_blue >> 8, at.rgb + 1);
     }
   }
 }
@@ -239,6 +252,7 @@ class Armv6Sampler final : public RowSampler {
     }
   }
 
+  void start_frame() override { rows_.forget(); }
   void sample(const Frame& frame, Neighbours row, uint8_t* out) override {
     const bool is_half = row.weight == kFullWeight / 2;
     const bool two_rows = is_sparse_ && row.weight != 0 && !(is_half && halves_are_cheap_);
@@ -268,11 +282,70 @@ class Armv6Sampler final : public RowSampler {
   std::array<std::vector<Column>, 2> columns_;  // for each pass
 };
 
+template <int kStep, bool kBlueFirst>
+class Armv6RgbSampler final : public RgbSampler {
+ public:
+  explicit Armv6RgbSampler(const Sampling& sampling) : RgbSampler(sampling) {}
+
+ private:
+  /// Each colour of a pixel and of the next, as lanes.
+  static std::array<uint32_t, 3> colors_at(const uint8_t* pixel) {
+    const uint32_t left = word_at(pixel), right = word_at(pixel + kStep);
+    const uint32_t first_two = low_halves(left, right);
+    return {__uxtb16(first_two), odd_bytes(first_two), __uxtb16(high_halves(left, right))};
+  }
+
+  // A mixed value is the upper byte of a half word. Going from right to left, each is stored with
+  // its lower byte, which the next store covers.
+  void mix_pixels(Rows rows, std::span<const Column> columns, uint8_t* rgb) const override {
+    const ptrdiff_t down = rows.bottom - rows.top;
+    const uint32_t keep = kFullWeight - rows.weight;
+    rgb += 3 * columns.size();
+    for (const Column* column = std::to_address(columns.end()); column != columns.data();) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kUnroll; ++i) {
+        const uint8_t* const pixel = rows.top + (--column)->offset;
+        std::array<uint32_t, 3> sums = colors_at(pixel);
+        for (uint32_t& sum : sums) sum = multiply_add(sum, keep, kLaneHalf);
+        const std::array<uint32_t, 3> below = colors_at(pixel + down);
+        const uint32_t weights = column->weights;
+        rgb -= 3;
+        for (int to = 2; to >= 0; --to) {
+          const int from = kBlueFirst ? 2 - to : to;
+          const uint32_t pair = odd_bytes(multiply_add(below[from], rows.weight, sums[from]));
+          const auto mixed = static_cast<uint16_t>(__smlad(pair, weights, kLaneHalf));
+          store_half(mixed, rgb + to - 1);
+        }
+      }
+    }
+  }
+
+  // Each pixel is stored as a word, whose last byte the next one covers.
+  void reorder(const uint8_t* pixels, size_t count, uint8_t* rgb) const override {
+    for (const uint8_t* const end = rgb + 3 * count; rgb != end;) {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kBlock; ++i, pixels += kStep, rgb += 3) {
+        const uint32_t word = kBlueFirst ? __builtin_bswap32(word_at(pixels - 1)) : word_at(pixels);
+        std::memcpy(rgb, &word, sizeof word);
+      }
+    }
+  }
+};
+
+template <int kStep>
+std::unique_ptr<RowSampler> make_rgb_sampler(const Sampling& sampling) {
+  const auto& [green, blue, red] = layout_of(sampling.format.pixels).channels;
+  if (blue.offset < red.offset) return std::make_unique<Armv6RgbSampler<kStep, true>>(sampling);
+  return std::make_unique<Armv6RgbSampler<kStep, false>>(sampling);
+}
+
 }  // namespace
 
 std::unique_ptr<RowSampler> make_armv6_sampler(const Sampling& sampling) {
-  if (sampling.first_channel_only || layout_of(sampling.format.pixels).model != ColorModel::kYuv) {
-    return nullptr;
+  if (sampling.first_channel_only) return nullptr;
+  if (sampling.is_from_rgb()) {
+    const bool is_padded = layout_of(sampling.format.pixels).channels[0].step == 4;
+    return is_padded ? make_rgb_sampler<4>(sampling) : make_rgb_sampler<3>(sampling);
   }
   StagedRows rows(sampling, kPitch);
   if (rows.pitch() != kPitch) return nullptr;

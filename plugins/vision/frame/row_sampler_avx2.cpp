@@ -7,8 +7,10 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
+#include "plugins/vision/frame/rgb_sampler.h"
 #include "plugins/vision/frame/staged_rows.h"
 
 namespace tpu::vision {
@@ -104,12 +106,12 @@ class Avx2Sampler final : public RowSampler {
         channel_count_(sampling.channel_count()),
         row_((count_ + kBlock) * channel_count_ + kPadding) {
     const Layout& layout = layout_of(sampling.format.pixels);
-    yuv_ = layout.model == ColorModel::kYuv;
     for (size_t c = 0; c < channel_count_; ++c) {
       channels_[c] = plan_columns(layout.channels[c], sampling.columns);
     }
   }
 
+  void start_frame() override { rows_.forget(); }
   void sample(const Frame& frame, Neighbours row, uint8_t* out) override {
     rows_.load(frame, row, mix_rows);
     if (channel_count_ == 1) {
@@ -146,33 +148,87 @@ class Avx2Sampler final : public RowSampler {
   [[gnu::target("avx2")]] void make_rgb() {
     const YuvToRgb k = factors_;
     for (size_t i = 0; i < count_; i += kBlock) {
-      const __m256i first = sample_block(channels_[0], i);
-      const __m256i second = sample_block(channels_[1], i);
-      const __m256i third = sample_block(channels_[2], i);
-      if (!yuv_) {
-        store_rgb(third, first, second, &row_[3 * i]);
-        continue;
-      }
-      const __m256i luma = term(first, k.black, k.luma);
-      const __m256i green =
-          _mm256_add_epi16(term(second, 128, k.green_u), term(third, 128, k.green_v));
-      store_rgb(_mm256_add_epi16(luma, term(third, 128, k.red_v)), _mm256_add_epi16(luma, green),
-                _mm256_add_epi16(luma, term(second, 128, k.blue_u)), &row_[3 * i]);
+      const __m256i luma = term(sample_block(channels_[0], i), k.black, k.luma);
+      const __m256i u = sample_block(channels_[1], i), v = sample_block(channels_[2], i);
+      const __m256i green = _mm256_add_epi16(term(u, 128, k.green_u), term(v, 128, k.green_v));
+      store_rgb(_mm256_add_epi16(luma, term(v, 128, k.red_v)), _mm256_add_epi16(luma, green),
+                _mm256_add_epi16(luma, term(u, 128, k.blue_u)), &row_[3 * i]);
     }
   }
 
   StagedRows rows_;
   YuvToRgb factors_;
-  bool yuv_ = false;
   size_t count_, channel_count_;
   std::vector<uint8_t> row_;
   std::array<ChannelColumns, 3> channels_;
+};
+
+/// Makes four pixels at a time: two in each half of a vector, from eight bytes that hold a
+/// column's left and right pixels.
+class Avx2RgbSampler final : public RgbSampler {
+ public:
+  explicit Avx2RgbSampler(const Sampling& sampling) : RgbSampler(sampling) {
+    for (Picks* picks : {&lefts_, &rights_, &weights_}) picks->fill(-1);  // which picks a zero
+    for (int byte = 0; byte < 6; ++byte) {
+      lefts_[2 * byte] = static_cast<int8_t>(source_of(byte, 8));
+      rights_[2 * byte] = static_cast<int8_t>(source_of(byte, 8) + step());
+      weights_[2 * byte] = static_cast<int8_t>(byte / 3 * sizeof(Column) + 6);
+    }
+    for (int byte = 0; byte < 12; ++byte)
+      in_order_[byte] = static_cast<int8_t>(source_of(byte, step()));
+  }
+
+ private:
+  using Picks = std::array<int8_t, 16>;
+
+  [[gnu::target("avx2")]] static __m128i load_half(const void* from) {
+    return _mm_loadu_si128(static_cast<const __m128i*>(from));
+  }
+  [[gnu::target("avx2")]] static __m256i twice(const Picks& picks) {
+    return _mm256_broadcastsi128_si256(load_half(picks.data()));
+  }
+  /// Four loads, as a gather takes longer.
+  [[gnu::target("avx2")]] static __m256i pixels_of(const uint8_t* row, const Column* columns) {
+    __m256i each[4];
+    for (int i = 0; i < 4; ++i)
+      each[i] = _mm256_broadcastq_epi64(_mm_loadu_si64(row + columns[i].offset));
+    return _mm256_blend_epi32(_mm256_blend_epi32(each[0], each[1], 0x0C),
+                              _mm256_blend_epi32(each[2], each[3], 0xC0), 0xF0);
+  }
+
+  [[gnu::target("avx2")]] void mix_pixels(Rows rows, std::span<const Column> columns,
+                                          uint8_t* rgb) const override {
+    const __m256i lefts = twice(lefts_), rights = twice(rights_), weights = twice(weights_);
+    const __m256i down = _mm256_set1_epi16(static_cast<int16_t>(rows.weight));
+    for (size_t i = 0; i < columns.size(); i += 4, rgb += 12) {
+      const __m256i top = pixels_of(rows.top, &columns[i]);
+      const __m256i bottom = pixels_of(rows.bottom, &columns[i]);
+      const __m256i mixed = mix_words(
+          mix_words(_mm256_shuffle_epi8(top, lefts), _mm256_shuffle_epi8(bottom, lefts), down),
+          mix_words(_mm256_shuffle_epi8(top, rights), _mm256_shuffle_epi8(bottom, rights), down),
+          _mm256_shuffle_epi8(load(&columns[i]), weights));
+      const __m256i bytes = _mm256_packus_epi16(mixed, mixed);
+      _mm_storeu_si64(rgb, _mm256_castsi256_si128(bytes));
+      _mm_storeu_si64(rgb + 6, _mm256_extracti128_si256(bytes, 1));
+    }
+  }
+
+  [[gnu::target("avx2")]] void reorder(const uint8_t* pixels, size_t count,
+                                       uint8_t* rgb) const override {
+    const __m128i picks = load_half(in_order_.data());
+    const int advance = 4 * step();
+    for (const uint8_t* const end = rgb + 3 * count; rgb != end; pixels += advance, rgb += 12)
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(rgb), _mm_shuffle_epi8(load_half(pixels), picks));
+  }
+
+  Picks lefts_{}, rights_{}, weights_{}, in_order_{};
 };
 
 }  // namespace
 
 std::unique_ptr<RowSampler> make_avx2_sampler(const Sampling& sampling) {
   if (!__builtin_cpu_supports("avx2")) return nullptr;
+  if (sampling.is_from_rgb()) return std::make_unique<Avx2RgbSampler>(sampling);
   return std::make_unique<Avx2Sampler>(sampling);
 }
 

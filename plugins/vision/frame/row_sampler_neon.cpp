@@ -7,7 +7,9 @@
 #include <arm_neon.h>
 
 #include <algorithm>
+#include <array>
 
+#include "plugins/vision/frame/rgb_sampler.h"
 #include "plugins/vision/frame/staged_rows.h"
 
 namespace tpu::vision {
@@ -99,15 +101,13 @@ class NeonSampler final : public RowSampler {
     }
   }
 
+  void start_frame() override { rows_.forget(); }
   void sample(const Frame& frame, Neighbours row, uint8_t* out) override {
     rows_.load(frame, row, mix_rows);
     if (single_) {
       make_single();
-    } else if (layout_.model == ColorModel::kYuv) {
-      make_rgb(
-          [k = factors_](uint8x8_t y, uint8x8_t u, uint8x8_t v) { return to_rgb(y, u, v, k); });
     } else {
-      make_rgb([](uint8x8_t g, uint8x8_t b, uint8x8_t r) { return uint8x8x3_t{{r, g, b}}; });
+      make_rgb();
     }
     std::memcpy(out, row_.data(), size_);
   }
@@ -133,12 +133,12 @@ class NeonSampler final : public RowSampler {
     }
   }
 
-  template <class Convert>
-  void make_rgb(const Convert& convert) {
+  void make_rgb() {
+    const YuvToRgb k = factors_;
     uint8_t* out = row_.data();
     for (const Block *at = blocks_.data(), *end = at + blocks_.size(); at != end; at += 3) {
-      vst3_u8(out, convert(sample_block<kWindows>(at[0]), sample_block<kWindows>(at[1]),
-                           sample_block<kWindows>(at[2])));
+      vst3_u8(out, to_rgb(sample_block<kWindows>(at[0]), sample_block<kWindows>(at[1]),
+                          sample_block<kWindows>(at[2]), k));
       out += 3 * kBlock;
     }
   }
@@ -152,9 +152,55 @@ class NeonSampler final : public RowSampler {
   std::vector<Block> blocks_;
 };
 
+/// Makes four pixels at a time, each from eight bytes that hold its left and right pixels.
+class NeonRgbSampler final : public RgbSampler {
+ public:
+  explicit NeonRgbSampler(const Sampling& sampling) : RgbSampler(sampling) {
+    for (int byte = 0; byte < 12; ++byte) {
+      lefts_[byte] = source_of(byte, 8);
+      weights_[byte] = byte / 3 * sizeof(Column) + 6;
+      in_order_[byte] = source_of(byte, step());
+    }
+  }
+
+ private:
+  void mix_pixels(Rows rows, std::span<const Column> columns, uint8_t* rgb) const override {
+    const uint8x16_t lefts = vld1q_u8(lefts_.data()), rights = vaddq_u8(lefts, vdupq_n_u8(step()));
+    const uint8x16_t weights = vld1q_u8(weights_.data());
+    // A whole weight fits no byte, but a row is also half of itself, twice.
+    const uint32_t weight = rows.weight == 0 ? kFullWeight / 2 : rows.weight;
+    const uint8x8_t share = vdup_n_u8(weight), rest = vdup_n_u8(kFullWeight - weight);
+    const auto down = [&](const Column& column) {
+      return vmlal_u8(vmull_u8(vld1_u8(rows.top + column.offset), rest),
+                      vld1_u8(rows.bottom + column.offset), share);
+    };
+    for (const Column *at = columns.data(), *end = at + columns.size(); at != end; at += 4) {
+      const uint8x16x2_t pixels{{vrshrn_high_n_u16(vrshrn_n_u16(down(at[0]), 8), down(at[1]), 8),
+                                 vrshrn_high_n_u16(vrshrn_n_u16(down(at[2]), 8), down(at[3]), 8)}};
+      const uint8x16_t a = vqtbl2q_u8(pixels, lefts), b = vqtbl2q_u8(pixels, rights);
+      const uint8x16_t take =
+          vqtbl2q_u8(vld1q_u8_x2(reinterpret_cast<const uint8_t*>(at)), weights);
+      const uint16x8_t high = vmlal_high_u8(vmlsl_high_u8(vshll_high_n_u8(a, 8), a, take), b, take);
+      const uint8x8_t low = mix(vget_low_u8(a), vget_low_u8(b), vget_low_u8(take));
+      vst1q_u8(rgb, vrshrn_high_n_u16(low, high, 8));
+      rgb += 12;
+    }
+  }
+
+  void reorder(const uint8_t* pixels, size_t count, uint8_t* rgb) const override {
+    const uint8x16_t picks = vld1q_u8(in_order_.data());
+    const int advance = 4 * step();
+    for (const uint8_t* const end = rgb + 3 * count; rgb != end; pixels += advance, rgb += 12)
+      vst1q_u8(rgb, vqtbl1q_u8(vld1q_u8(pixels), picks));
+  }
+
+  std::array<uint8_t, 16> lefts_{}, weights_{}, in_order_{};
+};
+
 }  // namespace
 
 std::unique_ptr<RowSampler> make_neon_sampler(const Sampling& sampling) {
+  if (sampling.is_from_rgb()) return std::make_unique<NeonRgbSampler>(sampling);
   const int reach = widest_reach(sampling);
   if (reach < kWindow) return std::make_unique<NeonSampler<1>>(sampling);
   if (reach < 2 * kWindow) return std::make_unique<NeonSampler<2>>(sampling);

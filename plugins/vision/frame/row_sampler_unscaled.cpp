@@ -74,6 +74,7 @@ class UnscaledSampler final : public RowSampler {
     for (size_t c = 0; c < first_.size(); ++c) first_[c] = rows_.sample(layout.channels[c], 0);
   }
 
+  void start_frame() override { rows_.forget(); }
   void sample(const Frame& frame, Neighbours row, uint8_t* out) override {
     rows_.load(frame, row, mix_bytes);
     ramps_.convert<kLumaStep, kChromaStep>(first_[0], first_[1], first_[2], width_ / 2, out);

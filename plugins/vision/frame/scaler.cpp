@@ -151,6 +151,7 @@ void Scaler::scale(const Frame& frame, std::span<uint8_t> tensor) {
   uint8_t* const out = tensor.data();
   uint8_t* const spare = plan_->spare_row.data();
 
+  plan_->sampler->start_frame();
   writer.write_border(0, 0, rows.begin * width, out);
   for (int y = rows.begin; y < rows.end(); ++y) {
     uint8_t* const row = writer.row_buffer(out, columns.begin, y, spare);

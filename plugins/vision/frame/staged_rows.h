@@ -33,23 +33,28 @@ class StagedRows {
     return &bytes_[span.slot * pitch_ + channel.offset + channel.column(x) - span.begin];
   }
 
+  /// The next row is of another frame.
+  void forget() {
+    for (Span& span : spans_) span.held = nullptr;
+  }
   /// Fills the copies, the first plane's last. Where a plane's two rows both count, that is left
   /// to mix(top, bottom, weight, size, copy).
   template <class Mix>
   void load(const Frame& frame, Neighbours row, const Mix& mix) {
     for (int plane = 2; plane >= 0; --plane) {
-      const Span& span = spans_[plane];
+      Span& span = spans_[plane];
       if (span.slot == 0) continue;
       const Channel source{plane, span.begin, 1, 0, span.shift_y};
       const uint32_t weight = row.weight_at(span.shift_y);
       const uint8_t* top = source.row(frame, row.first);
       const size_t size = span.end - span.begin;
       uint8_t* copy = &bytes_[span.slot * pitch_];
-      if (weight == 0) {
-        std::memcpy(copy, top, size);
-      } else {
+      if (weight != 0) {
         mix(top, source.row(frame, row.second()), weight, size, copy);
+      } else if (span.held != top) {
+        std::memcpy(copy, top, size);
       }
+      span.held = weight == 0 ? top : nullptr;
     }
   }
 
@@ -58,7 +63,8 @@ class StagedRows {
   struct Span {
     int begin = INT_MAX, end = 0;
     int shift_y = 0;
-    size_t slot = 0;  // none for a plane that is not read
+    size_t slot = 0;                // none for a plane that is not read
+    const uint8_t* held = nullptr;  // the row of which it has an unmixed copy
   };
 
   std::array<Span, 3> spans_;

@@ -66,7 +66,7 @@ std::vector<Region> lay_tiles(const FrameFormat& frame, const Tiling& tiling, do
   for (int row = 0; row < down.count; ++row) {
     for (int column = 0; column < across.count; ++column) {
       const Region tile =
-          placed_in(frame, {across.start(column), down.start(row), across.size, down.size});
+          placed_as_tile(frame, {across.start(column), down.start(row), across.size, down.size});
       if (std::ranges::find(tiles, tile) == tiles.end()) tiles.push_back(tile);
     }
   }

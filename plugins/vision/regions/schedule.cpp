@@ -131,7 +131,7 @@ Region Schedule::centred_on(Box box) const {
   Region region = tiles_.front().region;
   region.x = static_cast<int>(((box.left + box.right) * format_.width - region.width) / 2);
   region.y = static_cast<int>(((box.top + box.bottom) * format_.height - region.height) / 2);
-  return placed_in(format_, region);
+  return placed_as_tile(format_, region);
 }
 
 std::optional<Region> Schedule::highest_bidder() {

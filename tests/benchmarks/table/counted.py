@@ -11,6 +11,7 @@ from rig import PHOTO, SSD, Failure, Rig, Row, compiled, on_stand_in, raw_frames
 # Per frame is the difference between two runs, which leaves out starting and stopping.
 FEW, MANY = 6, 18
 WIDTH, HEIGHT = 640, 480
+SCAN = 1640, 1232
 BOXES = 10
 # GStreamer's cheapest bilinear way from each kind of frame to a tensor.
 SCALINGS = [("NV12", 640, 480, ["videoscale", "!", "videoconvert"]),
@@ -108,7 +109,12 @@ def armv6(rig: Rig) -> Iterator[Row]:
     emulator = Emulator(rig.scratch)
     for scaling in SCALINGS:
         yield scaling_row(rig, emulator, *scaling)
-    for pixels, goal in [("NV12", 1.5), ("RGB", 0.15)]:
-        tile = scaled(rig, emulator, pixels, WIDTH, HEIGHT, "tile")
+    for width, height in [(WIDTH, HEIGHT), SCAN]:
+        tuned, portable = (scaled(rig, emulator, "RGB", width, height, way)
+                           for way in ("tuned", "portable"))
+        yield row(rig, f"RGB {width}x{height} to a 300x300 tensor", tuned, 4,
+                  f"{millions(portable)} (our portable code)")
+    for pixels, goal in [("NV12", 1.5), ("RGB", 0.15), ("BGR", 0.5)]:
+        tile = scaled(rig, emulator, pixels, *SCAN, "tile")
         yield row(rig, f"a tile of {pixels} to a 300x300 tensor", tile, goal)
     yield from pipeline_rows(rig, emulator)

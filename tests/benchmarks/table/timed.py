@@ -145,8 +145,8 @@ def live(rig: Rig) -> Iterator[Row]:
 def kernels(rig: Rig) -> Iterator[Row]:
     """Scaling, drawing and tracking on this processor, by Google Benchmark."""
     report = run(TEST_BIN / "vision_benchmark", "--benchmark_format=json",
-                 "--benchmark_filter=/640/480$|i420.*/1280/720$", "--benchmark_min_time=0.2",
-                 f"--benchmark_repetitions={rig.rounds}")
+                 "--benchmark_filter=/640/480$|i420.*/1280/720$|rgb.*/1640/1232$",
+                 "--benchmark_min_time=0.2", f"--benchmark_repetitions={rig.rounds}")
     times: dict[str, list[float]] = {}
     for entry in json.loads(report)["benchmarks"]:
         if entry["run_type"] == "iteration":

@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include "plugins/vision/draw/overlay.h"
+#include "plugins/vision/frame/region.h"
 #include "plugins/vision/frame/scaler.h"
 #include "plugins/vision/track/tracker.h"
 #include "tests/plugins/vision/frame/pictures.h"
@@ -47,6 +48,17 @@ void scale(benchmark::State& state, PixelFormat pixels, CodePath path, DataType 
   }
 }
 
+void tile(benchmark::State& state, PixelFormat pixels) {
+  const TestFrame source(scene_for(state), {pixels});
+  const Frame part = crop(source.frame(), placed_as_tile(source.format(), {170, 90, 300, 300}));
+  Scaler scaler(part.format, {300, 300}, Fit::kStretch);
+  Bytes tensor(size_t{300} * 300 * 3);
+  for ([[maybe_unused]] auto step : state) {
+    scaler.scale(part, tensor);
+    benchmark::ClobberMemory();
+  }
+}
+
 void draw(benchmark::State& state, PixelFormat pixels, const Result& result) {
   const TestFrame target(scene_for(state), {pixels});
   Overlay overlay(target.format());
@@ -73,7 +85,7 @@ void track(benchmark::State& state) {
 }
 
 void frame_sizes(benchmark::internal::Benchmark* run) {
-  run->Args({640, 480})->Args({1280, 720})->Args({1920, 1080})->Unit(benchmark::kMicrosecond);
+  run->Args({640, 480})->Args({1280, 720})->Args({1640, 1232})->Unit(benchmark::kMicrosecond);
 }
 
 using enum PixelFormat;
@@ -86,7 +98,12 @@ BENCHMARK_CAPTURE(scale, nv12_to_float, kNv12, kBest, kFloat32)->Apply(frame_siz
 BENCHMARK_CAPTURE(scale, i420, kI420, kBest, kUint8)->Apply(frame_sizes);
 BENCHMARK_CAPTURE(scale, i420_portable, kI420, kPortable, kUint8)->Apply(frame_sizes);
 BENCHMARK_CAPTURE(scale, yuy2, kYuy2, kBest, kUint8)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(scale, rgb, kRgb, kBest, kUint8)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(scale, rgb_portable, kRgb, kPortable, kUint8)->Apply(frame_sizes);
 BENCHMARK_CAPTURE(scale, bgrx, kBgrx, kBest, kUint8)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(tile, nv12, kNv12)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(tile, rgb, kRgb)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(tile, bgr, kBgr)->Apply(frame_sizes);
 BENCHMARK_CAPTURE(draw, ten_boxes_nv12, kNv12, ten_boxes())->Apply(frame_sizes);
 BENCHMARK_CAPTURE(draw, ten_boxes_yuy2, kYuy2, ten_boxes())->Apply(frame_sizes);
 BENCHMARK_CAPTURE(draw, mask_nv12, kNv12, round_mask())->Apply(frame_sizes);

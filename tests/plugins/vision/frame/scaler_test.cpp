@@ -66,8 +66,28 @@ TEST(Scaler, FollowsMatrixAndRange) {
 
 TEST(Scaler, CopiesRgbOfTheSameSizeExactly) {
   const cv::Mat scene = make_scene(45, 31);
-  const TestFrame source(scene, {PixelFormat::kXbgr}, 3);
-  EXPECT_EQ(cv::norm(picture_of(scaled(source.frame(), {45, 31}), {45, 31}), scene), 0);
+  using enum PixelFormat;
+  for (const PixelFormat pixels : {kRgb, kBgr, kRgbx, kBgrx, kXrgb, kXbgr}) {
+    const TestFrame source(scene, {pixels}, 3);
+    EXPECT_EQ(cv::norm(picture_of(scaled(source.frame(), {45, 31}), {45, 31}), scene), 0)
+        << static_cast<int>(pixels);
+  }
+}
+
+// A camera fills the same buffer again, and a frame's last row may also be its first.
+TEST(Scaler, KeepsNoRowOfAnEarlierFrame) {
+  cv::RNG random(3);
+  for (const PixelFormat pixels : test::all_pixel_formats()) {
+    for (const TensorFormat& tensor : {TensorFormat{40, 2}, {17, 5}}) {
+      TestFrame source(cv::Mat(2, 40, CV_8UC3, cv::Scalar()), {pixels});
+      Scaler scaler(source.format(), tensor, Fit::kStretch);
+      Bytes bytes(size_t{3} * tensor.width * tensor.height);
+      scaler.scale(source.frame(), bytes);
+      fill_at_random(source, random);
+      scaler.scale(source.frame(), bytes);
+      EXPECT_EQ(bytes, scaled(source.frame(), tensor)) << static_cast<int>(pixels);
+    }
+  }
 }
 
 // Random bytes include every colour outside the gamut, and random sizes every edge of a block.

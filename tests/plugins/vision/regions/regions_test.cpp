@@ -85,6 +85,11 @@ TEST(Grid, HasAsFewTilesAsTheOverlapAllows) {
   EXPECT_TRUE(tiles_of(kVga, "off").empty());
 }
 
+TEST(Grid, StartsTilesOnAWordIfThatLosesNoColumn) {
+  for (const Region& tile : tiles_of({PixelFormat::kRgb, 1640, 1232})) EXPECT_EQ(tile.x % 4, 0);
+  EXPECT_EQ(std::ranges::max(tiles_of({PixelFormat::kRgb, 1642, 1232}), {}, &Region::x).x, 1342);
+}
+
 TEST(Grid, RefusesWhatIsNoGridOrPastTheLimit) {
   for (const char* text : {"", "on", "3", "3x", "x2", "0x2", "-1x-1", "2x2x2", "2.5x2", "33x32",
                            "65536x65536", "99999999999x1"})
@@ -180,7 +185,7 @@ TEST(Schedule, CentresTilesOnSmallObjectsInTurn) {
       turns(schedule, 60,
             {{area_of({391, 301, 20, 40}, kHd), true, {true, false}},
              {area_of({1260, 700, 9, 9}, kHd), true, {true, false}}});
-  EXPECT_GE(std::ranges::count(regions, Region{250, 170, 300, 300}), 7);
+  EXPECT_GE(std::ranges::count(regions, Region{248, 170, 300, 300}), 7);
   EXPECT_GE(std::ranges::count(regions, Region{980, 420, 300, 300}), 7);
 }
 
@@ -201,7 +206,7 @@ TEST(Schedule, LooksCloserAtAWeakBoxAndAtNothingTwiceInAFrame) {
   schedule.take_hints({.candidates = {thing({391, 301, 20, 40}, 0.3F)}});
   schedule.begin_frame({}, {});
   schedule.whole_frame();
-  EXPECT_EQ(schedule.next(), (Region{250, 170, 300, 300}));
+  EXPECT_EQ(schedule.next(), (Region{248, 170, 300, 300}));
   size_t more = 0;
   while (schedule.next() && more < 99) ++more;
   EXPECT_EQ(more, tiles_of(kHd).size());
