@@ -121,10 +121,53 @@ TEST(Merge, LeavesALargeObjectWholeAndTheSmallOnesOnIt) {
   EXPECT_GT(intersection_over_union(result.objects[1].box, small.box), 0.99F);
 }
 
-TEST(Merge, DoubtsALargeBoxThatOnlyTilesReport) {
-  const Result result = merged({thing({150, 120, 700, 240})}, {});
-  EXPECT_TRUE(result.objects.empty());
-  EXPECT_EQ(result.candidates.size(), 1U);
+TEST(Merge, ListsALargeObjectOnceAcrossAnySeams) {
+  std::mt19937 random(4);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  for (int round = 0; round < 300; ++round) {
+    const int width = 100 + below(700), height = 100 + below(500);
+    const Object object = thing({below(1280 - width), below(720 - height), width, height});
+    const Result result = merged({object}, {object});
+    ASSERT_EQ(result.objects.size(), 1U) << round;
+    EXPECT_GT(intersection_over_union(result.objects[0].box, object.box), 0.9F) << round;
+  }
+}
+
+constexpr Region kLeftTile{0, 0, 300, 300}, kRightTile{240, 0, 300, 300};
+
+/// What two tiles make of one box each.
+Result merged_pair(const Object& left, const Object& right, const Region& second = kRightTile) {
+  std::vector<Look> looks{look_at(kLeftTile, {left}), look_at(second, {right})};
+  return merge_looks(looks, {});
+}
+
+TEST(Merge, JoinsThePiecesOfTilesThatOnlyTouch) {
+  const Object car = thing({260, 100, 90, 40});
+  const Result result = merged_pair(car, car, {300, 0, 300, 300});
+  ASSERT_EQ(result.objects.size(), 1U);
+  EXPECT_GT(intersection_over_union(result.objects[0].box, car.box), 0.99F);
+}
+
+TEST(Merge, AveragesWholeBoxesByTheirScores) {
+  const Result result =
+      merged_pair(thing({250, 100, 30, 60}, 0.9F), thing({250, 110, 30, 60}, 0.6F));
+  ASSERT_EQ(result.objects.size(), 1U);
+  EXPECT_NEAR(result.objects[0].box.top * kHd.height, 104, 0.01);
+  EXPECT_EQ(result.objects[0].score, 0.9F);
+}
+
+TEST(Merge, MarksDownACutBoxLessIfAnotherTileSawAllOfIt) {
+  const Region car{260, 100, 90, 40};
+  const Result known = merged_pair(thing(car, 0.9F), thing(car, 0.3F));
+  EXPECT_FLOAT_EQ(known.objects.at(0).score, 0.72F);
+  EXPECT_GT(intersection_over_union(known.objects[0].box, thing(car).box), 0.99F);
+  const Result lone = merged_pair(thing(car, 0.9F), thing({900, 100, 9, 9}));
+  EXPECT_TRUE(lone.objects.empty());
+  EXPECT_FLOAT_EQ(lone.candidates.at(0).score, 0.45F);
+}
+
+TEST(Merge, DropsABoxThatFillsItsTile) {
+  EXPECT_TRUE(merged_pair(thing({10, 10, 270, 270}), thing({900, 100, 9, 9})).objects.empty());
 }
 
 TEST(Merge, KeepsNeighboursApartAndTheLimitsOnWhatIsJoined) {
