@@ -34,6 +34,11 @@ class BoxDecoder {
     size_t next = 0;
     for (const char* key : {"y_scale", "x_scale", "h_scale", "w_scale"})
       scales_[next++] = static_cast<float>(node.custom_option(key, FLT_MIN, FLT_MAX));
+    if (!node.input(0).is_byte()) return;
+    const ByteReader bytes(node.input(0));
+    stored_ = node.input(0).read();
+    growths_ = node.allocate<double>(2 * 256);
+    for (size_t i = 0; i < 2 * 256; ++i) growths_[i] = growth(i / 256, bytes.real(i % 256));
   }
 
   Box operator()(size_t anchor) const {
@@ -41,17 +46,23 @@ class BoxDecoder {
     for (size_t axis = 0; axis < 2; ++axis) {
       const double size = anchors_[anchor * 4 + 2 + axis];
       const double shift = codes_[anchor * pitch_ + axis] / scales_[axis];
-      const double growth = codes_[anchor * pitch_ + 2 + axis] / scales_[2 + axis];
+      const size_t code = anchor * pitch_ + 2 + axis;
+      const double grown =
+          growths_ ? growths_[256 * axis + stored_[code]] : growth(axis, codes_[code]);
       centre[axis] = static_cast<float>(shift * size + anchors_[anchor * 4 + axis]);
-      half[axis] = static_cast<float>(0.5 * std::exp(growth) * size);
+      half[axis] = static_cast<float>(0.5 * grown * size);
     }
     return {centre[0] - half[0], centre[1] - half[1], centre[0] + half[0], centre[1] + half[1]};
   }
 
  private:
+  double growth(size_t axis, float code) const { return std::exp(code / scales_[2 + axis]); }
+
   RealReader codes_, anchors_;
   size_t pitch_;
   double scales_[4] = {};
+  const uint8_t* stored_ = nullptr;  // the codes, if they are bytes
+  double* growths_ = nullptr;        // then for each axis and byte
 };
 
 /// Scores as ranks: unsigned numbers in the same order, whatever the type.

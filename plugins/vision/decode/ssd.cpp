@@ -22,20 +22,33 @@ int count_option(const Operator& op, std::string_view name) {
   return to_class(static_cast<float>(option->second)).value_or(0);
 }
 
+/// A retrained model keeps all the outputs of its original, and its own labels skip those that it
+/// has no use for. Empty if the labels are no list of its classes.
+std::vector<int> taught_classes(const LabelFile& own_labels, int classes) {
+  std::vector<int> taught;
+  if (std::ssize(own_labels.names) != classes) return taught;
+  for (int i = 0; i < classes; ++i)
+    if (!own_labels.names[i].empty()) taught.push_back(i);
+  return taught;
+}
+
 class SsdDecoder final : public Decoder {
  public:
   SsdDecoder(const ModelFacts& facts, const SsdOutputs& tensors)
       : graph_(facts.graph), tensors_(tensors) {
     if (const Operator* op = tensors.post_process) {
       rows_per_box_ = std::max(1, count_option(*op, "max_classes_per_detection"));
-      shortcut_ = SsdShortcut::plan(facts.running, *op, count_option(*op, "num_classes"));
+      const int classes = count_option(*op, "num_classes");
+      shortcut_ = SsdShortcut::plan(facts.running, *op, classes);
+      taught_ = taught_classes(facts.own_labels, classes);
     }
   }
 
   void decode(Outputs& outputs, const Placement& placement, const DecodeSettings& settings,
               Result& result) override {
     ObjectList objects(placement, settings, result);
-    const Detections found = detect(outputs, objects.floor());
+    const Detections found =
+        detect(outputs, objects.floor(), settings.classes.empty() ? taught_ : settings.classes);
     const Values &boxes = found[0], &classes = found[1], &scores = found[2], &count = found[3];
     const size_t rows = std::min(
         {count_in(count) * rows_per_box_, boxes.size() / 4, classes.size(), scores.size()});
@@ -48,8 +61,8 @@ class SsdDecoder final : public Decoder {
   }
 
  private:
-  Detections detect(Outputs& outputs, float floor) {
-    if (const auto found = shortcut_ ? shortcut_->detect(outputs, floor) : std::nullopt)
+  Detections detect(Outputs& outputs, float floor, const std::vector<int>& classes) {
+    if (const auto found = shortcut_ ? shortcut_->detect(outputs, floor, classes) : std::nullopt)
       return *found;
     return {Values(graph_, tensors_.boxes, outputs), Values(graph_, tensors_.classes, outputs),
             Values(graph_, tensors_.scores, outputs), Values(graph_, tensors_.count, outputs)};
@@ -58,6 +71,7 @@ class SsdDecoder final : public Decoder {
   const Graph& graph_;
   SsdOutputs tensors_;
   size_t rows_per_box_ = 1;
+  std::vector<int> taught_;
   std::optional<SsdShortcut> shortcut_;
 };
 

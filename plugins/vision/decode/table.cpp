@@ -48,7 +48,7 @@ const std::vector<int>& TableReader::rows_reaching(float least, int first, int c
   static const std::vector<int> none;
   if (!in_place_ || !on_chip_) return search_.rows_reaching(least, tensor_, all_, first, count);
   const std::optional<uint8_t> limit = lowest_level(tensor_, least);
-  return limit ? on_chip_->search(first, count, *limit) : none;
+  return limit ? on_chip_->search(first, count, *limit, {}) : none;
 }
 
 TableReader::Row TableReader::row(int index) {

@@ -45,10 +45,33 @@ bool ChipTable::bind(Outputs& outputs) {
   return !lines_.empty();
 }
 
-const std::vector<int>& ChipTable::search(size_t first_column, size_t count, uint8_t limit) {
-  const uint8_t flip = wire_flip_ ^ sign_flip_;
+const std::vector<int>& ChipTable::search(size_t first_column, size_t count, uint8_t limit,
+                                          std::span<const int> wanted) {
+  // A pass along the rows reads at least a word of each, and costs more than a few more words do.
+  constexpr size_t kWord = 4, kWidestGap = 12;
+  const bool along_rows = view_.inner > 1;
+  const auto is_wanted = [&](size_t column) {
+    return wanted.empty() || std::ranges::find(wanted, static_cast<int>(column)) != wanted.end();
+  };
   search_.start(static_cast<int>(view_.anchors));
-  for (size_t column = first_column, end = first_column + count; column < end;) {
+  for (size_t column = 0; column < count; ++column) {
+    if (!is_wanted(column)) continue;
+    size_t begin = column, end = column + 1;
+    for (size_t next = end; next < count && next <= end + (along_rows ? kWidestGap : 0); ++next)
+      if (is_wanted(next)) end = next + 1;
+    if (along_rows && count >= kWord) {
+      begin = std::min(begin, count - kWord);
+      end = std::max(end, begin + kWord);
+    }
+    look_at(first_column + begin, first_column + end, limit);
+    column = end - 1;
+  }
+  return search_.found_rows();
+}
+
+void ChipTable::look_at(size_t column, size_t end, uint8_t limit) {
+  const uint8_t flip = wire_flip_ ^ sign_flip_;
+  while (column < end) {
     if (view_.inner == 1) {
       search_.look_down_column(wire_ + lines_[column++], flip, limit);
       continue;
@@ -60,7 +83,6 @@ const std::vector<int>& ChipTable::search(size_t first_column, size_t count, uin
     search_.look_along_rows(wire_ + skipped, lines, width, flip, limit);
     column += width;
   }
-  return search_.found_rows();
 }
 
 void ChipTable::gather(size_t anchor, uint8_t* columns) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "plugins/vision/decode/byte_search.h"
@@ -22,7 +23,9 @@ class ChipTable {
   /// the lines that this reads whole.
   bool bind(Outputs& outputs);
   /// The anchors with a level of at least `limit` among `count` columns. See sign_flip for levels.
-  const std::vector<int>& search(size_t first_column, size_t count, uint8_t limit);
+  /// If any of those are `wanted`, counting from the first, most of the others are not searched.
+  const std::vector<int>& search(size_t first_column, size_t count, uint8_t limit,
+                                 std::span<const int> wanted);
   /// Copies an anchor's columns, as the tensor holds them.
   void gather(size_t anchor, uint8_t* columns) const;
   /// The tensor's byte for a level.
@@ -32,6 +35,7 @@ class ChipTable {
   /// A line is an anchor's inner values or, if it has only one, a column's value for every anchor.
   size_t line_length() const { return view_.inner > 1 ? view_.inner : view_.anchors; }
   void find_lines(const Layout& layout);
+  void look_at(size_t column, size_t end, uint8_t limit);
 
   int tensor_;
   AnchorView view_;

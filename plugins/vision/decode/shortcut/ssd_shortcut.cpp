@@ -81,12 +81,13 @@ std::optional<SsdShortcut> SsdShortcut::plan(const Graph& graph, const Operator&
   return shortcut;
 }
 
-std::optional<Detections> SsdShortcut::detect(Outputs& outputs, float floor) {
+std::optional<Detections> SsdShortcut::detect(Outputs& outputs, float floor,
+                                              std::span<const int> classes) {
   const std::optional<uint8_t> limit = lowest_level(*score_tensor_, floor);
   // Unused rows hold level 0, which must stay below the floor.
   if (!limit || *limit == 0 || !codes_.bind(outputs) || !scores_.bind(outputs)) return std::nullopt;
   const auto columns = static_cast<size_t>(score_tensor_->shape[2]);
-  const std::vector<int>& found = scores_.search(columns - classes_, classes_, *limit);
+  const std::vector<int>& found = scores_.search(columns - classes_, classes_, *limit, classes);
   const auto batch = std::find_if(batches_.begin(), batches_.end(),
                                   [&](const Batch& each) { return found.size() <= each.capacity; });
   if (batch == batches_.end()) return std::nullopt;

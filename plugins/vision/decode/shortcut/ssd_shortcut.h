@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "plugins/vision/decode/shortcut/chip_table.h"
@@ -23,7 +24,9 @@ class SsdShortcut {
                                          int classes);
 
   /// Nothing if the chip's bytes cannot be read in place, or if very many anchors reach the floor.
-  std::optional<Detections> detect(Outputs& outputs, float floor);
+  /// If some `classes` are named, an anchor that has none of them may be left out, and then neither
+  /// hides a box nor takes up one of the operator's rows.
+  std::optional<Detections> detect(Outputs& outputs, float floor, std::span<const int> classes);
 
  private:
   /// The operator for a number of anchors. Those past `used` have the lowest scores.

@@ -75,7 +75,9 @@ std::optional<YoloShortcut> YoloShortcut::plan(const Graph& graph, const YoloHea
   return shortcut;
 }
 
-std::optional<ByteView> YoloShortcut::rows_from(Outputs& outputs, float gate) {
+std::optional<ByteView> YoloShortcut::rows_from(Outputs& outputs, float gate,
+                                                std::span<const int> classes) {
+  if (gate_columns_ == 1) classes = {};
   for (Level& level : levels_) {
     for (ChipTable& table : level.tables) {
       if (!table.bind(outputs)) return std::nullopt;
@@ -86,7 +88,8 @@ std::optional<ByteView> YoloShortcut::rows_from(Outputs& outputs, float gate) {
     if (gate_ != gate) level.aim_at(gate, first_score_);
     if (!level.limit) continue;
     ChipTable& scores = level.tables[level.scores_table];
-    level.append_rows(scores.search(level.scores.first, gate_columns_, *level.limit), rows_);
+    level.append_rows(scores.search(level.scores.first, gate_columns_, *level.limit, classes),
+                      rows_);
   }
   gate_ = gate;
   return rows_;

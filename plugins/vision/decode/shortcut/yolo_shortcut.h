@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "plugins/vision/decode/shortcut/anchor_batch.h"
@@ -18,7 +19,8 @@ class YoloShortcut {
 
   /// The output's rows, one after another and in order, for the anchors that have a score of at
   /// least `gate` in the head's gate columns. Nothing if the chip's bytes cannot be read in place.
-  std::optional<ByteView> rows_from(Outputs& outputs, float gate);
+  /// If those are the classes' columns and some `classes` are named, the others need not count.
+  std::optional<ByteView> rows_from(Outputs& outputs, float gate, std::span<const int> classes);
   /// The type and the size of one row.
   const Tensor& row() const { return levels_.front().single.host().graph().output(0); }
 

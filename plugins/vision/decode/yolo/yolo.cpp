@@ -44,8 +44,9 @@ class YoloDecoder final : public Decoder {
       if (hit.score >= floor && keeps(settings, hit.class_id)) hits_.add(hit);
     };
 
-    if (const auto rows =
-            shortcut_ ? shortcut_->rows_from(outputs, head_.gate(floor)) : std::nullopt) {
+    if (const auto rows = shortcut_
+                              ? shortcut_->rows_from(outputs, head_.gate(floor), settings.classes)
+                              : std::nullopt) {
       if (rows->empty()) return;
       const Tensor& one = shortcut_->row();
       const TableValues few{

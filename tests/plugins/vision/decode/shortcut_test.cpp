@@ -19,7 +19,7 @@ TEST(ByteSearch, FindsWhatALoopFinds) {
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
     const uint8_t flip = random() % 2 ? 0x80 : 0, limit = random() % 256;
-    Bytes bytes(random() % 70);
+    Bytes bytes(random() % 140);
     for (uint8_t& byte : bytes)
       byte = (random() % 40 == 0 || limit == 0 ? random() : random() % limit) ^ flip;
     size_t first = 0;
@@ -56,6 +56,22 @@ TEST(ByteSearch, FindsTheSameRowsWhetherMostAreNearZeroOrNot) {
   }
 }
 
+TEST(ByteSearch, SeesEveryByteOfARowAndNoneBesideIt) {
+  for (uint32_t start = 4; start < 8; ++start) {
+    for (uint32_t width = 1; width < 100; ++width) {
+      for (uint32_t high = 0; high < start + width + 4; ++high) {
+        Bytes bytes(start + width + 4);
+        bytes[high] = 26;
+        RowSearch search;
+        search.start(1);
+        search.look_along_rows(bytes.data(), std::array{start}, width, 0, 26);
+        ASSERT_EQ(!search.found_rows().empty(), high >= start && high < start + width)
+            << start << " " << width << " " << high;
+      }
+    }
+  }
+}
+
 /// Every object and candidate, to the last bit.
 std::vector<std::array<float, 6>> numbers_of(const Result& result) {
   std::vector<std::array<float, 6>> numbers;
@@ -71,7 +87,7 @@ std::vector<std::array<float, 6>> numbers_of(const Result& result) {
 /// Says whether the host's operators were skipped at the usual thresholds.
 bool compare_paths(const Graph& graph, const std::vector<Bytes>& chip_outputs,
                    const TensorFormat& picture, Reading (*read)(const ModelFacts&),
-                   Wire wire = Wire::kTiled) {
+                   Wire wire = Wire::kTiled, const std::vector<int>& classes = {}) {
   static const ModelPtr unused = model_of(opaque_graph({{1}}, {{{1}}}));
   const Reading reading = read({*unused, graph, graph, {}, picture, {}, {}});
   ChipOutputs general(graph, chip_outputs, Wire::kNone), direct(graph, chip_outputs, wire);
@@ -79,7 +95,8 @@ bool compare_paths(const Graph& graph, const std::vector<Bytes>& chip_outputs,
   for (const float floor : {0.1F, 0.5F, 0.06F, 0.1F, 0.0F}) {
     if (floor == 0) skipped = !direct.ran();
     if (floor == 0 && picture.width > 300) break;  // every anchor of a large model takes long
-    const DecodeSettings settings{.threshold = 0.5F, .candidate_threshold = floor};
+    const DecodeSettings settings{
+        .threshold = 0.5F, .candidate_threshold = floor, .classes = classes};
     Result expected, found;
     reading.decoder->decode(general, {}, settings, expected);
     reading.decoder->decode(direct, {}, settings, found);
@@ -108,6 +125,9 @@ TEST(Shortcut, EqualsTheGeneralPathOnRealModels) {
     const ModelPtr model = corpus_model(each.model + "_edgetpu");
     const auto read = each.outputs == 2 ? read_ssd : read_yolo;
     EXPECT_TRUE(compare_paths(model->graph(), chip_outputs, {each.size, each.size}, read));
+    if (each.outputs == 2) continue;  // see AnSsdIsSearchedOnlyForWantedOrTaughtClasses
+    EXPECT_TRUE(compare_paths(model->graph(), chip_outputs, {each.size, each.size}, read,
+                              Wire::kTiled, {2, 16, 79}));
   }
 }
 
@@ -190,38 +210,75 @@ TEST(Shortcut, TakesAYoloHeadByItsStructureOrFallsBack) {
   EXPECT_FALSE(compare_paths(mixed, noise_for(mixed, 3), {32, 32}, read_yolo));
 }
 
-TEST(Shortcut, ServesEitherSuppressionOfAnSsdUntilTheCrowdIsTooLarge) {
+/// It has 900 anchors, and scores a background and 40 classes.
+Graph small_ssd(GraphBuilder& builder, double regular) {
   constexpr int kAnchors = 900;
   const Port codes{{1, kAnchors, 4}, kInt8, per_tensor(0.02F, -100)};
-  const Port scores{{1, kAnchors, 21}, kInt8, per_tensor(1.0F / 256, -128)};
+  const Port scores{{1, kAnchors, 41}, kInt8, per_tensor(1.0F / 256, -128)};
   std::vector<float> anchors;
   for (int i = 0; i < kAnchors; ++i)
     anchors.insert(anchors.end(),
                    {static_cast<float>(i % 5) / 5, static_cast<float>(i % 7) / 7, 0.3F, 0.3F});
+  builder = opaque_graph(picture(32, 32), {codes, scores}, kEdgeTpuOp);
+  const std::vector<int> chip = builder.graph().outputs;
+  const std::vector<int> inputs{
+      apply(builder, kDequantize, {chip[0]}, {codes.shape}),
+      apply(builder, kDequantize, {chip[1]}, {scores.shape}),
+      builder.add_constant("", kFloat32, {kAnchors, 4}, bytes_of(anchors))};
+  std::vector<int> outputs;
+  for (const Shape& shape : {Shape{1, 30, 4}, Shape{1, 30}, Shape{1, 30}, Shape{1}})
+    outputs.push_back(builder.add_tensor("", kFloat32, shape));
+  Operator& op = builder.add_operator(kCustom, inputs, outputs);
+  op.custom_code = kDetectionPostProcessOp;
+  op.custom_options = {{"max_detections", 30},
+                       {"max_classes_per_detection", 1},
+                       {"num_classes", 40},
+                       {"use_regular_nms", regular},
+                       {"nms_score_threshold", -20},
+                       {"nms_iou_threshold", 0.6},
+                       {"y_scale", 10},
+                       {"x_scale", 10},
+                       {"h_scale", 5},
+                       {"w_scale", 5}};
+  Graph graph = builder.graph();
+  graph.outputs = outputs;
+  return graph;
+}
+
+TEST(Shortcut, AnSsdIsSearchedOnlyForWantedOrTaughtClasses) {
+  GraphBuilder builder;
+  const Graph graph = small_ssd(builder, 0);
+  const ModelPtr unused = model_of(opaque_graph({{1}}, {{{1}}}));
+  // Class 20 is everywhere, which is too much for the shortcut. The three others are better.
+  std::vector<Bytes> chip{Bytes(size_t{900} * 4, -100), Bytes(size_t{900} * 41, 0x80)};
+  for (size_t anchor = 0; anchor < 900; ++anchor) chip[1][anchor * 41 + 1 + 20] = 50 ^ 0x80;
+  for (const size_t class_id : {0, 9, 39}) chip[1][class_id * 2 * 41 + 1 + class_id] = 200 ^ 0x80;
+  const auto found = [&](const LabelFile& labels, const std::vector<int>& classes, bool skips) {
+    ChipOutputs outputs(graph, chip, Wire::kTiled);
+    Result result;
+    read_ssd({*unused, graph, graph, {}, TensorFormat{32, 32}, labels, labels})
+        .decoder->decode(outputs, {}, {.classes = classes}, result);
+    EXPECT_EQ(outputs.ran(), !skips);
+    std::vector<int> ids(result.objects.size());
+    std::ranges::transform(result.objects, ids.begin(), &Object::class_id);
+    return ids;
+  };
+  EXPECT_EQ(found({}, {}, false), (std::vector{0, 9, 39}));
+  EXPECT_EQ(found({}, {39, 0, 9}, true), (std::vector{0, 9, 39}));
+  EXPECT_EQ(found({}, {9}, true), std::vector{9});
+
+  LabelFile labels;
+  labels.set_name(0, "person");
+  EXPECT_EQ(found(labels, {}, false), (std::vector{0, 9, 39}));
+  labels.set_name(39, "unused");
+  EXPECT_EQ(found(labels, {}, true), (std::vector{0, 39}));
+  EXPECT_EQ(found(labels, {9}, true), std::vector{9});
+}
+
+TEST(Shortcut, ServesEitherSuppressionOfAnSsdUntilTheCrowdIsTooLarge) {
   for (const double regular : {0, 1}) {
-    GraphBuilder builder = opaque_graph(picture(32, 32), {codes, scores}, kEdgeTpuOp);
-    const std::vector<int> chip = builder.graph().outputs;
-    const std::vector<int> inputs{
-        apply(builder, kDequantize, {chip[0]}, {codes.shape}),
-        apply(builder, kDequantize, {chip[1]}, {scores.shape}),
-        builder.add_constant("", kFloat32, {kAnchors, 4}, bytes_of(anchors))};
-    std::vector<int> outputs;
-    for (const Shape& shape : {Shape{1, 30, 4}, Shape{1, 30}, Shape{1, 30}, Shape{1}})
-      outputs.push_back(builder.add_tensor("", kFloat32, shape));
-    Operator& op = builder.add_operator(kCustom, inputs, outputs);
-    op.custom_code = kDetectionPostProcessOp;
-    op.custom_options = {{"max_detections", 30},
-                         {"max_classes_per_detection", 1},
-                         {"num_classes", 20},
-                         {"use_regular_nms", regular},
-                         {"nms_score_threshold", -20},
-                         {"nms_iou_threshold", 0.6},
-                         {"y_scale", 10},
-                         {"x_scale", 10},
-                         {"h_scale", 5},
-                         {"w_scale", 5}};
-    Graph graph = builder.graph();
-    graph.outputs = outputs;
+    GraphBuilder builder;
+    const Graph graph = small_ssd(builder, regular);
     EXPECT_TRUE(compare_paths(graph, noise_for(graph, 1000), {32, 32}, read_ssd));
     EXPECT_TRUE(compare_paths(graph, noise_for(graph, 100), {32, 32}, read_ssd));
     EXPECT_FALSE(compare_paths(graph, noise_for(graph, 5), {32, 32}, read_ssd));
