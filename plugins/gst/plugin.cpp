@@ -9,8 +9,8 @@ gboolean init_plugin(GstPlugin* plugin) {
   using namespace tpu::gst;
   GST_DEBUG_CATEGORY_INIT(tpuinfer_debug, "tpuinfer", 0, "Coral Edge TPU elements");
   register_result_meta();
-  for (const ElementType* type : {&kInferElement, &kAttachElement, &kTrackElement, &kOverlayElement,
-                                  &kFilterElement, &kDemoSourceElement})
+  for (const ElementType* type : {&kInferElement, &kScanElement, &kAttachElement, &kTrackElement,
+                                  &kOverlayElement, &kFilterElement, &kDemoSourceElement})
     if (!register_element(plugin, *type)) return FALSE;
   return TRUE;
 }

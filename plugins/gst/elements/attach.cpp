@@ -12,9 +12,6 @@ namespace {
 using vision::ReportPtr;
 using vision::ResultHistory;
 
-/// Long enough for a model to load and run once on a slow CPU.
-constexpr std::chrono::seconds kLongestWait{20};
-
 /// Writes what leaves an element into a history, for as long as this exists.
 class HistoryProbe {
  public:
@@ -104,7 +101,8 @@ void Attach::process(GstBuffer* buffer) {
   const std::optional<int64_t> pts = pts_of(buffer);
   if (!pts)
     return warnings().add("tpuattach matches frames by their timestamps, and these have none");
-  if (!wait_limit_) wait_limit_ = upstream_is_live() ? vision::Duration::zero() : kLongestWait;
+  if (!wait_limit_)
+    wait_limit_ = upstream_is_live() ? vision::Duration::zero() : vision::kLongestStreamWait;
   const ReportPtr report = history_->find(*pts, *wait_limit_);
   if (!report) return;
   carried_.fresh = report != taken_;

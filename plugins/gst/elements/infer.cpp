@@ -10,6 +10,7 @@
 #include "plugins/gst/glue/reporter.h"
 #include "plugins/gst/meta/region_meta.h"
 #include "plugins/gst/meta/result_meta.h"
+#include "plugins/gst/meta/scan_meta.h"
 #include "plugins/settings/table.h"
 
 namespace tpu::gst {
@@ -84,6 +85,8 @@ class Infer final : public InPlaceElement {
   bool follow_model();
   bool draws() const;
   bool shows_results() const;
+  vision::Tracker* shared_tracker(GstBuffer* buffer) const;
+  void submit(GstBuffer* buffer, vision::Aids aids);
   vision::ReportPtr infer_frame(GstBuffer* buffer);
   vision::ReportPtr classify_objects(GstBuffer* buffer);
 
@@ -95,6 +98,8 @@ class Infer final : public InPlaceElement {
   bool drawing_given_ = false;
   bool draws_ = false;  // on the frame in hand
   std::string name_;
+  std::unique_ptr<GstCaps, decltype(&gst_caps_unref)> scan_caps_{nullptr, gst_caps_unref};
+  GstVideoInfo scan_format_{};  // as those have it
 
   // The streaming thread takes this lock only to change what it covers.
   mutable std::mutex engine_mutex_;
@@ -263,10 +268,33 @@ bool Infer::shows_results() const {
          engine_->analyzer().interpretation().task != vision::Task::kRaw;
 }
 
+/// Tiles need a tracker, and one will do for a tputrack too that gets these results and no others.
+vision::Tracker* Infer::shared_tracker(GstBuffer* buffer) const {
+  if (draws_ || !options_.regions.splits_frames() ||
+      gst_buffer_get_custom_meta(buffer, kResultMetaName))
+    return nullptr;
+  const Neighbour next = neighbour_of(GST_BASE_TRANSFORM_SRC_PAD(owner()));
+  if (!next.element || next.factory() != "tputrack") return nullptr;
+  return borrow_tracker(next.element.get(), name_, options_.regions.tracker);
+}
+
+void Infer::submit(GstBuffer* buffer, vision::Aids aids) {
+  std::optional<MappedFrame> scan;
+  if (GstSample* sample = options_.regions.splits_frames() ? scan_of(buffer) : nullptr) {
+    if (GstCaps* caps = gst_sample_get_caps(sample); caps != scan_caps_.get()) {
+      scan_caps_.reset(gst_caps_ref(caps));
+      gst_video_info_from_caps(&scan_format_, caps);
+    }
+    aids.scan = &scan.emplace(scan_format_, gst_sample_get_buffer(sample), GST_MAP_READ).frame();
+  }
+  aids.skipped = skipped_of(buffer);
+  engine_->submit(MappedFrame(input(), buffer, GST_MAP_READ).frame(), pts_of(buffer), aids);
+}
+
 /// Returns what there is to draw, or null.
 vision::ReportPtr Infer::infer_frame(GstBuffer* buffer) {
   if (engine_->frame_arrived() && !winding_down_)
-    engine_->submit(MappedFrame(input(), buffer, GST_MAP_READ).frame(), pts_of(buffer));
+    submit(buffer, {.tracker = shared_tracker(buffer)});
   const vision::Carried carried = engine_->carry();
   if (!carried.report) return nullptr;
   attach(buffer, input(),
@@ -299,8 +327,7 @@ vision::ReportPtr Infer::classify_objects(GstBuffer* buffer) {
     found = all.rbegin();
   }
   if (winding_down_) return found->report;
-  engine_->submit(MappedFrame(input(), buffer, GST_MAP_READ).frame(), pts_of(buffer),
-                  found->report.get());
+  submit(buffer, {.earlier = found->report.get()});
   if (const vision::ReportPtr classified = engine_->carry().in_view) {
     found->report = classified;
     found->drawn |= shows_results();
@@ -319,7 +346,9 @@ void Infer::process(GstBuffer* buffer) {
   draws_ = draws();
   const bool on_objects = options_.regions.kind == vision::InferenceRegion::kRoiList;
   const vision::ReportPtr report = on_objects ? classify_objects(buffer) : infer_frame(buffer);
-  if (!report || !draws_) return;
+  if (!draws_) return;
+  drop_scan(buffer);
+  if (!report) return;
   const vision::Time began = vision::Clock::now();
   painter_.paint(input(), buffer, std::array<const vision::Result*, 1>{report.get()},
                  options_.drawing);

@@ -30,6 +30,8 @@ GstStructure* stats_structure(const vision::EngineStats& stats) {
                         "frame-rate", G_TYPE_DOUBLE, stats.frame_rate,                          //
                         "inference-rate", G_TYPE_DOUBLE, stats.inference_rate,                  //
                         "result-age-ms", G_TYPE_DOUBLE, stats.result_age_ms,                    //
+                        "tiles", G_TYPE_INT, stats.detail.tiles,                                //
+                        "searched-width", G_TYPE_INT, stats.detail.width,                       //
                         "scale-ms", G_TYPE_DOUBLE, stats.scale_ms,                              //
                         "inference-ms", G_TYPE_DOUBLE, stats.inference_ms,                      //
                         "decode-ms", G_TYPE_DOUBLE, stats.decode_ms,                            //

@@ -4,6 +4,7 @@
 #include "plugins/gst/glue/in_place_element.h"
 #include "plugins/gst/meta/region_meta.h"
 #include "plugins/gst/meta/result_meta.h"
+#include "plugins/gst/meta/scan_meta.h"
 #include "plugins/settings/table.h"
 
 namespace tpu::gst {
@@ -36,6 +37,7 @@ class Overlay final : public InPlaceElement {
   using InPlaceElement::InPlaceElement;
 
   void process(GstBuffer* buffer) override {
+    drop_scan(buffer);
     if (properties().take_changed()) options_ = properties().read<OverlayProperties>();
     const std::vector<Attachment> attachments = attachments_of(buffer);
     const vision::Result regions =

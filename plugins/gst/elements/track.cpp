@@ -36,12 +36,19 @@ class Track final : public InPlaceElement {
     options_ = properties().read<TrackProperties>();
     tracker_ = vision::Tracker(options_);
     source_.clear();
+    frames_ = 0;
     has_seen_frame_ = false;
     reporter_.open(options_.report);
   }
   void stop() override { reporter_.close(); }
   void reset() override { tracker_.reset(); }
   void process(GstBuffer* buffer) override;
+
+  vision::Tracker* lend_to(const std::string& source, const vision::TrackerOptions& options) {
+    if (options != options_ || (!source_.empty() && source_ != source)) return nullptr;
+    source_ = source;
+    return &tracker_;
+  }
 
  private:
   std::optional<Attachment> take_own_source(std::vector<Attachment>& attachments);
@@ -53,6 +60,7 @@ class Track final : public InPlaceElement {
   vision::Tracker tracker_;
   std::string source_;  // the tpuinfer that is tracked: the first whose objects came
   bool has_seen_frame_ = false;
+  uint64_t frames_ = 0;  // the tracker's count, which has risen if a borrower has moved it on
 };
 
 std::optional<Attachment> Track::take_own_source(std::vector<Attachment>& attachments) {
@@ -102,7 +110,8 @@ void Track::process(GstBuffer* buffer) {
 
   const vision::Result* latest = own ? own->report.get() : bare ? &regions : nullptr;
   const bool same_size = own && latest->width == input().width && latest->height == input().height;
-  advance(buffer, same_size ? own->motion : std::nullopt);
+  if (tracker_.frames() == frames_) advance(buffer, same_size ? own->motion : std::nullopt);
+  frames_ = tracker_.frames();
   if (own) {
     // A result for other tiles is not made void by a later one.
     for (const vision::ReportPtr& earlier : own->superseded)
@@ -126,6 +135,11 @@ void Track::process(GstBuffer* buffer) {
 }
 
 }  // namespace
+
+vision::Tracker* borrow_tracker(GstElement* tputrack, const std::string& source,
+                                const vision::TrackerOptions& options) {
+  return element_as<Track>(tputrack).lend_to(source, options);
+}
 
 const ElementType kTrackElement = {
     .name = "tputrack",

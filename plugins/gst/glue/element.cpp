@@ -8,7 +8,7 @@
 namespace tpu::gst {
 namespace {
 
-// Both have room for either parent, so that our part lies at the same place in every element.
+// Both have room for any parent, so that our part lies at the same place in every element.
 struct Instance {
   union {
     GstBaseTransform transform;
@@ -132,8 +132,9 @@ bool register_element(GstPlugin* plugin, const ElementType& type) {
   return gst_element_register(plugin, type.name, GST_RANK_NONE, made);
 }
 
-void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps) {
-  const char* name = direction == GST_PAD_SINK ? "sink" : "src";
+void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps,
+                      const char* name) {
+  if (!name) name = direction == GST_PAD_SINK ? "sink" : "src";
   gst_element_class_add_pad_template(type,
                                      gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
   gst_caps_unref(caps);

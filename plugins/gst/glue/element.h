@@ -101,7 +101,7 @@ struct ElementType {
   const char* classification;
   const char* description;
   std::vector<GParamSpec*> (*properties)();
-  /// GstBaseTransform or GstPushSrc.
+  /// GstBaseTransform, GstPushSrc or GstElement.
   GType (*parent)();
   /// Adds the pad templates, and the parent's virtual functions.
   void (*init_class)(GstElementClass* type);
@@ -116,8 +116,9 @@ std::unique_ptr<Element> make_element(GstElement* owner) {
 /// `type` must outlive the plugin.
 bool register_element(GstPlugin* plugin, const ElementType& type);
 
-/// Takes the caps.
-void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps);
+/// Takes the caps. With no name, it is "sink" or "src".
+void add_pad_template(GstElementClass* type, GstPadDirection direction, GstCaps* caps,
+                      const char* name = nullptr);
 
 /// `instance` is of a type that register_element made.
 Element& element_of(void* instance);

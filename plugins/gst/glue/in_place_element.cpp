@@ -1,5 +1,6 @@
 #include "plugins/gst/glue/in_place_element.h"
 
+#include "plugins/gst/glue/neighbours.h"
 #include "plugins/gst/glue/video.h"
 #include "plugins/gst/meta/attachment.h"
 #include "plugins/gst/meta/geometry.h"
@@ -7,7 +8,6 @@
 namespace tpu::gst {
 namespace {
 
-constexpr const char* kDeepGreyCaps = GST_VIDEO_CAPS_MAKE("{ GRAY16_LE, GRAY16_BE }");
 constexpr const char* kGreyCaps = GST_VIDEO_CAPS_MAKE("GRAY8");
 
 /// The part of `caps` that lies within `from`, with the formats of `to`.
@@ -54,8 +54,7 @@ GstFlowReturn InPlaceElement::transform_in_place(GstBaseTransform* transform, Gs
 
 void InPlaceElement::init_class(GstElementClass* type) {
   Transform::init_class(type);
-  add_pad_template(type, GST_PAD_SINK,
-                   gst_caps_merge(any_video_caps(), gst_caps_from_string(kDeepGreyCaps)));
+  add_pad_template(type, GST_PAD_SINK, readable_video_caps());
   add_pad_template(type, GST_PAD_SRC, any_video_caps());
   GstBaseTransformClass* transform = GST_BASE_TRANSFORM_CLASS(type);
   transform->transform_caps = transform_caps;
@@ -66,16 +65,7 @@ void InPlaceElement::init_class(GstElementClass* type) {
 }
 
 bool InPlaceElement::upstream_is_live() const {
-  g_autoptr(GstQuery) query = gst_query_new_latency();
-  if (!gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(owner()), query)) {
-    // A camera with no fixed rate gives no answer, but only a live source skips prerolling.
-    GstState state = GST_STATE_NULL;
-    gst_element_get_state(owner(), &state, nullptr, 0);
-    return state == GST_STATE_PLAYING;
-  }
-  gboolean live = FALSE;
-  gst_query_parse_latency(query, &live, nullptr, nullptr);
-  return live;
+  return is_live_upstream(GST_BASE_TRANSFORM_SINK_PAD(owner()));
 }
 
 void InPlaceElement::warn_if_drawn_on(GstBuffer* buffer, std::string_view harm) {

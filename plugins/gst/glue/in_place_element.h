@@ -22,7 +22,6 @@ class InPlaceElement : public Transform {
   virtual void process(GstBuffer* buffer) = 0;
 
  protected:
-  /// Sources answer this reliably only once they send frames.
   bool upstream_is_live() const;
   /// Warns once if a tpuinfer has drawn on the frame. `harm` says why that matters here.
   void warn_if_drawn_on(GstBuffer* buffer, std::string_view harm);

@@ -37,4 +37,17 @@ ElementRef next_element(GstPad* source_pad, std::string_view factory) {
   return nullptr;
 }
 
+bool is_live_upstream(GstPad* sink_pad) {
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  if (!gst_pad_peer_query(sink_pad, query)) {
+    // A camera with no fixed rate gives no answer, but only a live source skips prerolling.
+    GstState state = GST_STATE_NULL;
+    gst_element_get_state(GST_PAD_PARENT(sink_pad), &state, nullptr, 0);
+    return state == GST_STATE_PLAYING;
+  }
+  gboolean live = FALSE;
+  gst_query_parse_latency(query, &live, nullptr, nullptr);
+  return live;
+}
+
 }  // namespace tpu::gst

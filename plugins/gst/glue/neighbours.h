@@ -32,4 +32,7 @@ Neighbour neighbour_of(GstPad* pad);
 /// metadata; or null.
 ElementRef next_element(GstPad* source_pad, std::string_view factory);
 
+/// Sources answer this reliably only once they send frames.
+bool is_live_upstream(GstPad* sink_pad);
+
 }  // namespace tpu::gst

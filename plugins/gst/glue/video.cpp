@@ -89,6 +89,10 @@ GstCaps* any_video_caps() {
   return gst_video_make_raw_caps(formats.data(), formats.size());
 }
 
+GstCaps* readable_video_caps() {
+  return gst_caps_merge(any_video_caps(), gst_caps_from_string(kDeepGreyCaps));
+}
+
 vision::FrameFormat frame_format(const GstVideoInfo& info) {
   vision::FrameFormat format{.width = info.width, .height = info.height};
   for (const auto& [theirs, ours] : kFormats)

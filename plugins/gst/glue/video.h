@@ -13,6 +13,10 @@ namespace tpu::gst {
 /// New caps for every format that the elements take, at any size.
 GstCaps* any_video_caps();
 
+inline constexpr const char* kDeepGreyCaps = GST_VIDEO_CAPS_MAKE("{ GRAY16_LE, GRAY16_BE }");
+/// With those too, which are first made GRAY8.
+GstCaps* readable_video_caps();
+
 /// `info` is within any_video_caps().
 vision::FrameFormat frame_format(const GstVideoInfo& info);
 

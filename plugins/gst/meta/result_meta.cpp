@@ -6,6 +6,7 @@
 #endif
 
 #include "plugins/gst/meta/region_meta.h"
+#include "plugins/gst/meta/scan_meta.h"
 
 namespace tpu::gst {
 namespace {
@@ -120,6 +121,9 @@ void register_result_meta() {
   // frame, so they hold after scaling.
   static const char* no_tags[] = {nullptr};
   gst_meta_register_custom(kResultMetaName, no_tags, nullptr, nullptr, nullptr);
+  // With this one, an element that makes a new picture leaves the other stream's buffer behind.
+  static const char* holds_memory[] = {"memory-reference", nullptr};
+  gst_meta_register_custom(kScanMetaName, holds_memory, nullptr, nullptr, nullptr);
   attachment_type =
       g_boxed_type_register_static(kAttachmentTypeName, copy_attachment, release<Attachment>);
 }

@@ -34,12 +34,11 @@ void check_sizes(const DecodeSettings& settings) {
 }
 
 /// Tells the settings how large a part of the frame their positions are fractions of.
-DecodeSettings for_region(DecodeSettings settings, int width, int height,
-                          const InputPicture& frame) {
+DecodeSettings for_area(DecodeSettings settings, const Box& area, const InputPicture& frame) {
   const auto longer = static_cast<float>(std::max(frame.width, frame.height));
   if (longer == 0) return settings;
-  settings.width = width / longer;
-  settings.height = height / longer;
+  settings.width = area.width() * frame.width / longer;
+  settings.height = area.height() * frame.height / longer;
   return settings;
 }
 
@@ -158,22 +157,22 @@ void Engine::describe_job(const Slot& slot, const InputPicture& picture, Time ar
   job.epoch = epoch_;
 }
 
-void Engine::submit(const Frame& frame, std::optional<int64_t> pts_ns, const Result* earlier) {
+void Engine::submit(const Frame& frame, std::optional<int64_t> pts_ns, const Aids& aids) {
   check_frame(frame, format_);
-  survey_->begin(frame, pts_ns, earlier);
+  survey_->begin(frame, pts_ns, aids);
   learn_results();
   if (!std::exchange(wants_inference_, true)) return;
   const InputPicture picture{pts_ns, format_.width, format_.height};
   if (live_)
-    submit_live(frame, picture);
+    submit_live(frame, aids, picture);
   else
-    run_blocking(frame, picture);
+    run_blocking(frame, aids, picture);
 }
 
 /// Fills a slot with the frame's next region. False if it has none.
-bool Engine::prepare(Slot& slot, const Frame& frame) {
+bool Engine::prepare(Slot& slot, const Frame& frame, const Aids& aids) {
   const Time began = Clock::now();
-  std::optional<Look> look = survey_->next(frame, slot.input(0));
+  std::optional<Look> look = survey_->next(frame, aids, slot.input(0));
   if (!look) return false;
   backlog_.inference_began();
   const Time scaled = Clock::now();
@@ -181,16 +180,17 @@ bool Engine::prepare(Slot& slot, const Frame& frame) {
   const std::lock_guard lock(mutex_);
   frames_to_skip_ = interval_ - 1;
   ++prepared_;
+  detail_ = survey_->detail();
   scale_time_.add(scaled - began);
   if (live_) pacer_.submitted(scaled);
   if (!live_ && interrupted_) fail(ErrorCode::kCancelled, "the stream is flushing");
   return true;
 }
 
-void Engine::submit_live(const Frame& frame, const InputPicture& picture) {
+void Engine::submit_live(const Frame& frame, const Aids& aids, const InputPicture& picture) {
   const Time arrived = Clock::now();
   while (std::optional<Slot> slot = session_->try_acquire()) {
-    if (!prepare(*slot, frame)) return;
+    if (!prepare(*slot, frame, aids)) return;
     describe_job(*slot, picture, arrived);
     session_->submit(std::move(*slot));
     if (!survey_->follows_every_frame()) return;
@@ -200,12 +200,12 @@ void Engine::submit_live(const Frame& frame, const InputPicture& picture) {
   }
 }
 
-void Engine::run_blocking(const Frame& frame, const InputPicture& picture) {
+void Engine::run_blocking(const Frame& frame, const Aids& aids, const InputPicture& picture) {
   std::optional<Slot> slot = session_->try_acquire();
   if (!slot) return;
   describe_job(*slot, picture, Clock::now());
   std::vector<Look> looks;
-  while (prepare(*slot, frame)) {
+  while (prepare(*slot, frame, aids)) {
     slot = session_->run(std::move(*slot), &interrupted_);
     looks.push_back(read(*slot));
   }
@@ -265,9 +265,8 @@ Look Engine::read(Slot& slot) {
   Look look = std::move(job.look);
   const Time began = Clock::now();
   const Duration on_devices = slot.busy_time();
-  look.found = analyzer_.decode(
-      slot, look.placement,
-      for_region(job.settings, look.region.width, look.region.height, job.picture));
+  look.found =
+      analyzer_.decode(slot, look.placement, for_area(job.settings, look.area, job.picture));
   const Duration busy = slot.busy_time();
   look.found.inference_ms = in_milliseconds(busy);
   const Time decoded = Clock::now();
@@ -285,8 +284,7 @@ Time Engine::publish(Slot& slot, std::span<Look> looks) {
   const InputPicture& picture = job.picture;
   double inference_ms = 0;
   for (const Look& look : looks) inference_ms += look.found.inference_ms;
-  Result result =
-      survey_->combine(looks, for_region(job.settings, picture.width, picture.height, picture));
+  Result result = survey_->combine(looks, for_area(job.settings, kWholeFrame, picture));
   result.sequence = ++sequence_;
   result.pts_ns = picture.pts_ns;
   result.width = picture.width;
@@ -382,6 +380,7 @@ EngineStats Engine::stats() const {
   stats.live = live_;
   stats.frames = frames_.count();
   stats.prepared = prepared_;
+  stats.detail = detail_;
   stats.inferences = inferences_.count();
   stats.frame_rate = frames_.per_second(now);
   stats.inference_rate = inferences_.per_second(now);

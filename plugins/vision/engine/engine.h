@@ -44,6 +44,7 @@ struct EngineStats {
   uint64_t frames = 0, prepared = 0, inferences = 0;
   double frame_rate = 0, inference_rate = 0;
   double result_age_ms = -1;
+  Detail detail;
   double scale_ms = 0, inference_ms = 0, decode_ms = 0, draw_ms = 0;
 };
 
@@ -86,9 +87,8 @@ class Engine {
 
   /// Call it once for each frame. True: submit() this one.
   bool frame_arrived();
-  /// Keeps nothing of the frame. Throws Error, though never for a fault when live. With roi-list,
-  /// `earlier` has the objects to classify.
-  void submit(const Frame& frame, std::optional<int64_t> pts_ns, const Result* earlier = nullptr);
+  /// Keeps no pixel of the frame or its scan. Throws Error, though never for a fault when live.
+  void submit(const Frame& frame, std::optional<int64_t> pts_ns, const Aids& aids = {});
   /// The result for the frame that arrived last.
   Carried carry();
   /// For an input that the caller has made itself, and run on session(). Throws Error.
@@ -123,9 +123,9 @@ class Engine {
   void describe_job(const Slot& slot, const InputPicture& picture, Time arrived);
   Duration spacing() const;
   bool has_time_for_more(Time now, bool ready, size_t running) const;
-  bool prepare(Slot& slot, const Frame& frame);
-  void submit_live(const Frame& frame, const InputPicture& picture);
-  void run_blocking(const Frame& frame, const InputPicture& picture);
+  bool prepare(Slot& slot, const Frame& frame, const Aids& aids);
+  void submit_live(const Frame& frame, const Aids& aids, const InputPicture& picture);
+  void run_blocking(const Frame& frame, const Aids& aids, const InputPicture& picture);
   void learn_results();
   void collect_until_stopped();
   void finish_live(Slot slot);
@@ -156,6 +156,7 @@ class Engine {
   int interval_ = 1;
   Duration expected_period_{};
   uint64_t epoch_ = 0, prepared_ = 0;
+  Detail detail_;
   ReportPtr latest_;
   std::vector<ReportPtr> uncarried_, unlearnt_;  // oldest first
   Time latest_arrived_, latest_expires_, last_frame_;

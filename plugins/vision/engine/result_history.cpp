@@ -3,8 +3,6 @@
 namespace tpu::vision {
 namespace {
 
-/// Timestamps of one exposure may differ by rounding.
-constexpr int64_t kSameFrameNs = 1'000'000;
 constexpr int64_t kOldestNs = 500'000'000;
 /// How many frames the small stream may run ahead of the main one.
 constexpr size_t kMostEntries = 1024;

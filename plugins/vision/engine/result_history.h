@@ -9,6 +9,11 @@
 
 namespace tpu::vision {
 
+/// Timestamps of one exposure may differ by rounding.
+inline constexpr int64_t kSameFrameNs = 1'000'000;
+/// For another stream that is not live. A model may have to load and run once on a slow CPU.
+inline constexpr std::chrono::seconds kLongestStreamWait{20};
+
 /// What the frames of one stream carried, for the frames of another to look up by their time.
 class ResultHistory {
  public:

@@ -1,4 +1,5 @@
 // The whole frame and its tiles: all of them in turn, or those that a Schedule chooses.
+#include <algorithm>
 #include <climits>
 #include <utility>
 #include <vector>
@@ -12,54 +13,58 @@
 namespace tpu::vision {
 namespace {
 
+/// The tiles of frames of one format.
+struct TileSet {
+  FrameFormat format;
+  std::vector<Region> regions;
+  std::optional<Scaler> scaler;
+  int looks_per_frame = 1;  // with the whole frame
+  std::optional<Schedule> schedule;
+  Similarity scene;  // the camera's motion since the schedule's last frame
+};
+
 class FrameSurvey final : public Survey {
  public:
   FrameSurvey(const Analyzer& analyzer, bool flipped, const RegionOptions& options)
       : analyzer_(analyzer),
         flipped_(flipped),
         options_(options),
-        tiling_(Tiling::parse(options.tiles)) {}
+        tiling_(Tiling::parse(options.tiles)),
+        own_tracker_(options.tracker) {}
 
   void plan(const FrameFormat& format, bool live) override {
+    live_ = live;
     whole_scaler_ = analyzer_.make_scaler(format, flipped_);
-    const TensorFormat& model = analyzer_.picture();
-    tiles_ = lay_tiles(format, tiling_, options_.tile_overlap, model.width, model.height);
-    const int all = static_cast<int>(tiles_.size()) + 1;
-    const bool rationed = options_.tiles_per_frame > 0 && options_.tiles_per_frame < all;
-    looks_per_frame_ = tiles_.empty() ? 1
-                       : live         ? INT_MAX
-                       : rationed     ? options_.tiles_per_frame
-                                      : all;
-    starts_with_whole_ = !live && looks_per_frame_ > 1;
-    schedule_.reset();
-    tracker_.reset();
-    if (tiles_.empty()) return;
-    // Bars leave a tile of the model's size unscaled in a narrow frame, and a crop would leave
-    // gaps.
-    const bool stretch = tiling_.columns > 0 && analyzer_.interpretation().fit == Fit::kStretch;
-    tile_scaler_ = analyzer_.make_scaler(resized(format, tiles_.front()), flipped_,
-                                         stretch ? Fit::kStretch : Fit::kLetterbox);
-    if (!live && !rationed) return;
-    schedule_.emplace(format, tiles_);
-    tracker_.emplace(options_.tracker);
+    of_picture_ = tiles_for(format);
+    of_scan_ = {};
+    tiles_ = &of_picture_;
+    own_tracker_.reset();
+    tracker_ = nullptr;
   }
 
-  bool follows_every_frame() const override { return schedule_.has_value(); }
+  bool follows_every_frame() const override { return of_picture_.schedule || of_scan_.schedule; }
 
-  void begin(const Frame& frame, std::optional<int64_t> pts_ns, const Result*) override {
+  void begin(const Frame& frame, std::optional<int64_t> pts_ns, const Aids& aids) override {
     looks_ = 0;
+    if (aids.scan && aids.scan->format != of_scan_.format) of_scan_ = tiles_for(aids.scan->format);
+    // Each keeps its schedule, so a scan that comes and goes starves no tile.
+    tiles_ = aids.scan ? &of_scan_ : &of_picture_;
+    tracker_ = !follows_every_frame() ? nullptr : aids.tracker ? aids.tracker : &own_tracker_;
     if (!tracker_) return;
     tracker_->advance(frame, pts_ns);
-    scene_ = scene_.then(tracker_->motion().camera.scene);
+    tiles_->scene = tiles_->scene.then(tracker_->motion().camera.scene);
   }
 
-  std::optional<Look> next(const Frame& frame, std::span<uint8_t> tensor) override {
-    const std::optional<Region> region = next_region(frame.format);
+  std::optional<Look> next(const Frame& frame, const Aids& aids,
+                           std::span<uint8_t> tensor) override {
+    const std::optional<Region> region = next_region(aids.skipped);
     if (!region) return std::nullopt;
-    const Box area = area_of(*region, frame.format);
-    Scaler& scaler = area == kWholeFrame ? *whole_scaler_ : *tile_scaler_;
-    scaler.scale(crop(frame, *region), tensor);
-    return Look{*region, area, scaler.placement(), schedule_.has_value()};
+    const Box area = area_of(*region, tiles_->format);
+    // The whole frame shrinks so much that the smaller picture will do.
+    const bool whole = area == kWholeFrame;
+    Scaler& scaler = whole ? *whole_scaler_ : *tiles_->scaler;
+    scaler.scale(whole ? frame : crop(aids.scan ? *aids.scan : frame, *region), tensor);
+    return Look{*region, area, scaler.placement(), tracker_ != nullptr};
   }
 
   Result combine(std::span<Look> looks, const DecodeSettings& settings) const override {
@@ -68,45 +73,70 @@ class FrameSurvey final : public Survey {
   }
 
   void learn(const Result& result) override {
-    if (!schedule_ || !tracker_) return;
-    tracker_->take(result);
-    schedule_->take_hints(result);
+    if (tracker_) tracker_->take(result);
+    if (tiles_->schedule) tiles_->schedule->take_hints(result);
   }
 
   std::optional<Result> in_view() override {
-    if (!tracker_) return std::nullopt;
+    if (tracker_ != &own_tracker_) return std::nullopt;
     Result known = tracker_->project();
     for (Object& object : known.objects) object.track.reset();  // identities are tputrack's to give
     return known;
   }
 
   std::optional<FrameMotion> motion() const override {
-    if (!tracker_ || !options_.tracker.camera_motion) return std::nullopt;
+    if (tracker_ != &own_tracker_ || !options_.tracker.camera_motion) return std::nullopt;
     return tracker_->motion();
   }
 
+  Detail detail() const override {
+    if (tiles_->regions.empty()) return {};
+    return {tiles_->schedule ? tiles_->schedule->tiles_in_use()
+                             : static_cast<int>(tiles_->regions.size()),
+            analyzer_.picture().width * tiles_->format.width /
+                std::max(tiles_->regions.front().width, analyzer_.picture().width)};
+  }
+
  private:
-  std::optional<Region> next_region(const FrameFormat& format) {
-    if (looks_ == looks_per_frame_) return std::nullopt;
+  TileSet tiles_for(const FrameFormat& format) const {
+    const TensorFormat& model = analyzer_.picture();
+    TileSet tiles{format,
+                  lay_tiles(format, tiling_, options_.tile_overlap, model.width, model.height)};
+    if (tiles.regions.empty()) return tiles;
+    const int all = static_cast<int>(tiles.regions.size()) + 1;
+    const bool rationed = options_.tiles_per_frame > 0 && options_.tiles_per_frame < all;
+    tiles.looks_per_frame = live_ ? INT_MAX : rationed ? options_.tiles_per_frame : all;
+    // Bars leave a tile of the model's size unscaled in a narrow frame, and a crop would leave
+    // gaps.
+    const bool stretch = tiling_.columns > 0 && analyzer_.interpretation().fit == Fit::kStretch;
+    tiles.scaler = analyzer_.make_scaler(resized(format, tiles.regions.front()), flipped_,
+                                         stretch ? Fit::kStretch : Fit::kLetterbox);
+    if (live_ || rationed) tiles.schedule.emplace(format, tiles.regions);
+    return tiles;
+  }
+
+  std::optional<Region> next_region(const Cells& skipped) {
+    auto& [format, regions, scaler, looks_per_frame, schedule, scene] = *tiles_;
+    if (looks_ == looks_per_frame) return std::nullopt;
     const bool first = looks_++ == 0;
-    if (!schedule_ || !tracker_)
-      return first ? Region{0, 0, format.width, format.height} : tiles_[looks_ - 2];
-    if (first) schedule_->begin_frame(std::exchange(scene_, {}), tracker_->targets());
-    return first && starts_with_whole_ ? schedule_->whole_frame() : schedule_->next();
+    if (!schedule) return first ? Region{0, 0, format.width, format.height} : regions[looks_ - 2];
+    if (first) schedule->begin_frame(std::exchange(scene, {}), tracker_->targets(), skipped);
+    return first && !live_ && looks_per_frame > 1 ? schedule->whole_frame() : schedule->next();
   }
 
   const Analyzer& analyzer_;
   bool flipped_;
   RegionOptions options_;
   Tiling tiling_;
+  bool live_ = false;
+  std::optional<Scaler> whole_scaler_;
+  TileSet of_picture_, of_scan_;
+  Tracker own_tracker_;
 
-  std::vector<Region> tiles_;
-  std::optional<Scaler> whole_scaler_, tile_scaler_;
-  int looks_per_frame_ = 1, looks_ = 0;
-  bool starts_with_whole_ = false;
-  std::optional<Schedule> schedule_;
-  std::optional<Tracker> tracker_;  // tells the schedule where the objects are
-  Similarity scene_;  // the camera's motion since the last frame that got an inference
+  // Of the frame in hand.
+  TileSet* tiles_ = &of_picture_;
+  Tracker* tracker_ = nullptr;  // tells a schedule where the objects are
+  int looks_ = 0;
 };
 
 }  // namespace

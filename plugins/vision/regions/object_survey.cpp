@@ -47,8 +47,8 @@ class ObjectSurvey final : public Survey {
 
   bool follows_every_frame() const override { return true; }
 
-  void begin(const Frame&, std::optional<int64_t>, const Result* earlier) override {
-    const Result before = std::exchange(known_, earlier ? *earlier : Result{});
+  void begin(const Frame&, std::optional<int64_t>, const Aids& aids) override {
+    const Result before = std::exchange(known_, aids.earlier ? *aids.earlier : Result{});
     const std::vector<uint64_t> turns_before =
         std::exchange(turns_, std::vector<uint64_t>(known_.objects.size()));
     frame_began_ = turn_;
@@ -60,7 +60,9 @@ class ObjectSurvey final : public Survey {
     }
   }
 
-  std::optional<Look> next(const Frame& frame, std::span<uint8_t> tensor) override {
+  std::optional<Look> next(const Frame& picture, const Aids& aids,
+                           std::span<uint8_t> tensor) override {
+    const Frame& frame = aids.scan ? *aids.scan : picture;
     const auto oldest = std::ranges::min_element(turns_);
     if (oldest == turns_.end() || *oldest > frame_began_) return std::nullopt;
     *oldest = ++turn_;

@@ -10,7 +10,8 @@
 namespace tpu::vision {
 namespace {
 
-constexpr uint64_t kWholeFrameEvery = 6;  // turns
+constexpr int kWholeFrameEvery = 6;  // turns, or frames if the tiles leave turns unused
+constexpr size_t kMostDetours = 4;   // to new ground, in one round of the sweep
 constexpr size_t kVisitsKept = 32, kHintsKept = 8;
 constexpr int kLongestBid = 12;  // frames of waiting, after which a bid rises no more
 
@@ -27,7 +28,8 @@ constexpr float kLargestGroup = 0.6F;
 
 }  // namespace
 
-Schedule::Schedule(const FrameFormat& format, const std::vector<Region>& tiles) : format_(format) {
+Schedule::Schedule(const FrameFormat& format, const std::vector<Region>& tiles)
+    : format_(format), in_use_(tiles.size()) {
   for (const Region& tile : tiles) tiles_.push_back({tile, area_of(tile, format)});
 }
 
@@ -66,7 +68,12 @@ void Schedule::bid(const Box& box, float weight) {
   bids_.push_back({box, weight * std::min(waited, kLongestBid)});
 }
 
-void Schedule::begin_frame(const Similarity& scene, std::span<const Target> targets) {
+void Schedule::begin_frame(const Similarity& scene, std::span<const Target> targets,
+                           const Cells& skipped) {
+  if (std::exchange(skipped_, skipped) != skipped) {
+    const auto is_wanted = [&](const Tile& tile) { return !skipped.cover(tile.area); };
+    in_use_ = tiles_.size() - std::ranges::stable_partition(tiles_, is_wanted).size();
+  }
   frame_began_ = turn_;
   frames_since_whole_ = std::min(frames_since_whole_ + 1, kLongestBid);
   for (Visit& one : visits_)
@@ -87,7 +94,8 @@ void Schedule::begin_frame(const Similarity& scene, std::span<const Target> targ
   }
   for (Bid& hint : hints_) {
     hint.box = carried(hint.box, scene);
-    if (share_inside(hint.box, kWholeFrame) > 0.5F) bid(hint.box, hint.worth);
+    if (share_inside(hint.box, kWholeFrame) > 0.5F && !skipped.cover(hint.box))
+      bid(hint.box, hint.worth);
   }
 }
 
@@ -113,12 +121,12 @@ Region Schedule::visit(Tile& tile) {
 }
 
 std::optional<Region> Schedule::sweep() {
-  Tile& oldest = *std::ranges::min_element(tiles_, {}, &Tile::turn);
+  if (in_use_ == 0) return std::nullopt;
+  Tile& oldest = *std::ranges::min_element(in_use(), {}, &Tile::turn);
   if (oldest.turn > frame_began_) return std::nullopt;
-  // A round may take a quarter longer for the sake of new ground.
-  const uint64_t longest_wait = 2 * (tiles_.size() + tiles_.size() / 4);
+  const uint64_t longest_wait = 2 * (in_use_ + std::min(in_use_ / 4, kMostDetours));
   const bool can_wait = oldest.turn > 0 && turn_ + 3 <= oldest.turn + longest_wait;
-  Tile& newest = *std::ranges::max_element(tiles_, {}, &Tile::new_ground);
+  Tile& newest = *std::ranges::max_element(in_use(), {}, &Tile::new_ground);
   return visit(can_wait && newest.new_ground > kSliver ? newest : oldest);
 }
 
@@ -135,17 +143,17 @@ Region Schedule::centred_on(Box box) const {
 }
 
 std::optional<Region> Schedule::highest_bidder() {
-  const bool whole_is_due =
-      whole_frame_turn_ == 0 || turn_ + 1 >= whole_frame_turn_ + kWholeFrameEvery;
+  const bool whole_is_due = whole_frame_turn_ == 0 || frames_since_whole_ >= kWholeFrameEvery ||
+                            turn_ + 1 >= whole_frame_turn_ + kWholeFrameEvery;
   if (whole_is_due && frames_since_whole_ > 0) return whole_frame();
 
-  Tile& newest = *std::ranges::max_element(tiles_, {}, &Tile::new_ground);
+  const auto newest = std::ranges::max_element(in_use(), {}, &Tile::new_ground);
   const auto best = std::ranges::max_element(bids_, {}, &Bid::worth);
-  const float for_ground = newest.new_ground > kSliver ? newest.new_ground : 0;
+  const float for_ground = in_use_ > 0 && newest->new_ground > kSliver ? newest->new_ground : 0;
   const float for_object = best == bids_.end() ? 0 : best->worth;
   const float for_whole = whole_frame_has_objects_ ? static_cast<float>(frames_since_whole_) : 0;
   if (for_whole > std::max(for_ground, for_object)) return whole_frame();
-  if (for_ground > for_object) return visit(newest);
+  if (for_ground > for_object) return visit(*newest);
   if (best == bids_.end()) return std::nullopt;
   const Region region = centred_on(best->box);
   bids_.erase(best);
@@ -156,7 +164,7 @@ std::optional<Region> Schedule::next() {
   const bool sweeps_turn = std::exchange(sweep_is_next_, !sweep_is_next_);
   if (const auto region = sweeps_turn ? sweep() : highest_bidder()) return region;
   if (const auto region = sweeps_turn ? highest_bidder() : sweep()) return region;
-  if (frames_since_whole_ > 0) return whole_frame();
+  if (frames_since_whole_ > 0 && in_use_ > 0) return whole_frame();
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plugins/vision/frame/region.h"
+#include "plugins/vision/regions/cells.h"
 #include "plugins/vision/track/tracker.h"
 
 namespace tpu::vision {
@@ -23,8 +24,11 @@ class Schedule {
 
   /// Notes what a result was unsure of, for a closer look.
   void take_hints(const Result& result);
-  /// Moves on to a frame. `scene` is the camera's motion since the last.
-  void begin_frame(const Similarity& scene, std::span<const Target> targets);
+  /// Moves on to a frame. `scene` is the camera's motion since the last. What lies wholly in the
+  /// `skipped` cells gets no tile, unless it is a target.
+  void begin_frame(const Similarity& scene, std::span<const Target> targets,
+                   const Cells& skipped = {});
+  int tiles_in_use() const { return static_cast<int>(in_use_); }
   /// The whole frame, out of turn.
   Region whole_frame();
   /// Nothing once the frame has had all of its regions.
@@ -47,6 +51,7 @@ class Schedule {
     float worth = 0;
   };
 
+  std::span<Tile> in_use() { return {tiles_.data(), in_use_}; }
   Box carried(const Box& box, const Similarity& scene) const;
   bool suits_tile(const Box& box, float share) const;
   void bid(const Box& box, float weight);
@@ -57,7 +62,9 @@ class Schedule {
   Region visit(const Region& region);
 
   FrameFormat format_;
-  std::vector<Tile> tiles_;
+  std::vector<Tile> tiles_;  // those in use first
+  size_t in_use_;
+  Cells skipped_;
   std::vector<Visit> visits_;  // the latest first
   std::vector<Bid> hints_, bids_;
   uint64_t turn_ = 0, frame_began_ = 0, whole_frame_turn_ = 0;

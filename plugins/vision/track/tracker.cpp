@@ -1,6 +1,7 @@
 #include "plugins/vision/track/tracker.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -47,7 +48,9 @@ struct Tracker::State {
   CameraPath path;
   TrackSet tracks;
 
-  std::optional<std::pair<uint64_t, std::optional<int64_t>>> last_result;  // its sequence and pts
+  uint64_t frames = 0;
+  /// The sequence and pts of the last results, each at the place that its sequence gives.
+  std::array<std::pair<uint64_t, std::optional<int64_t>>, 32> taken{};
   bool took_new = false;
   double arrived = 0;  // when the last result did
   double pace = 0;     // the time that the next may be expected to take
@@ -90,9 +93,8 @@ void Tracker::State::follow_frame(const Frame& frame, std::optional<int64_t> pts
 
 bool Tracker::State::is_new(const Result& result) {
   const std::pair identity(result.sequence, result.pts_ns);
-  const bool repeated = result.sequence != 0 && last_result == identity;
-  last_result = identity;
-  return !repeated;
+  return result.sequence == 0 ||
+         std::exchange(taken[result.sequence % taken.size()], identity) != identity;
 }
 
 void Tracker::State::take(const Result& result) {
@@ -171,6 +173,7 @@ const Result& Tracker::track(const Frame& frame, std::optional<int64_t> pts_ns,
 
 void Tracker::advance(const Frame& frame, std::optional<int64_t> pts_ns,
                       const std::optional<FrameMotion>& measured) {
+  ++state_->frames;
   state_->took_new = false;
   state_->follow_frame(frame, pts_ns, measured);
 }
@@ -185,6 +188,8 @@ const Result& Tracker::project() {
   state_->project();
   return state_->output;
 }
+
+uint64_t Tracker::frames() const { return state_->frames; }
 
 const FrameMotion& Tracker::motion() const { return state_->motion; }
 
@@ -205,7 +210,7 @@ bool Tracker::took_new_result() const { return state_->took_new; }
 void Tracker::reset() {
   state_->forget();
   state_->clock.restart();
-  state_->last_result.reset();
+  state_->taken = {};
 }
 
 }  // namespace tpu::vision

@@ -22,6 +22,8 @@ struct TrackerOptions {
   double memory_time = 2;
   /// Whether to measure the camera's motion. Without it, the frames' pixels are never read.
   bool camera_motion = true;
+
+  bool operator==(const TrackerOptions&) const = default;
 };
 
 /// Something that is worth looking for again.
@@ -57,9 +59,12 @@ class Tracker {
   /// `measured` spares it measuring the camera's motion, if that is since the frame it last had.
   void advance(const Frame& frame, std::optional<int64_t> pts_ns,
                const std::optional<FrameMotion>& measured = {});
+  /// It passes over one that it has lately been given.
   void take(const Result& result);
   const Result& project();
 
+  /// How many it has advanced to.
+  uint64_t frames() const;
   /// The camera's motion into this frame.
   const FrameMotion& motion() const;
   /// The objects in this frame, with those too new or too long lost to be shown. They are valid

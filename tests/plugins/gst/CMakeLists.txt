@@ -4,7 +4,7 @@ pkg_check_modules(GST_CHECK REQUIRED IMPORTED_TARGET gstreamer-check-1.0 gstream
 # Not for ThreadSanitizer, which cannot see GLib's locks; the engine's test covers our threads.
 tpuinfer_gtest(gst_elements_test
   SOURCES rig.cpp infer_test.cpp infer_stream_test.cpp track_test.cpp overlay_test.cpp filter_test.cpp
-    demo_source_test.cpp analytics_test.cpp regions_test.cpp chains_test.cpp
+    demo_source_test.cpp analytics_test.cpp regions_test.cpp chains_test.cpp scan_test.cpp
   LINK tpu::vision PkgConfig::GST_CHECK tpu_test_full_unwinding)
 target_compile_definitions(gst_elements_test PRIVATE
   TPUINFER_PLUGIN_FILE="$<TARGET_FILE:gsttpuinfer>"

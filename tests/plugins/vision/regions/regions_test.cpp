@@ -222,6 +222,29 @@ TEST(Schedule, StarvesNothingHoweverManyObjectsThereAre) {
   EXPECT_LE(longest_wait(regions, {0, 0, 640, 480}), 6);
 }
 
+TEST(Schedule, GetsRoundAWholeSensorIn80Turns) {
+  constexpr FrameFormat kSensor{PixelFormat::kRgb, 1640, 1232};
+  Schedule schedule(kSensor, tiles_of(kSensor));
+  const Target small{area_of({800, 600, 10, 20}, kSensor), false, {true, false}};
+  const std::vector<Region> regions = turns(schedule, 400, {small}, {.shift = {0, 0.02F}});
+  for (const Region& tile : tiles_of(kSensor)) EXPECT_LE(longest_wait(regions, tile), 80);
+}
+
+TEST(Schedule, SpendsOnSkyOnlyAWholeFrameNowAndThen) {
+  Cells sky;
+  sky.rows.fill(0xFFFF);
+  Schedule schedule(kHd, tiles_of(kHd));
+  schedule.take_hints({.candidates = {thing({391, 301, 20, 40}, 0.3F)}});
+  std::vector<Region> regions;
+  for (int frame = 0; frame < 60; ++frame) {
+    schedule.begin_frame({.shift = {0.001F, 0}}, {}, sky);
+    while (const std::optional<Region> region = schedule.next()) regions.push_back(*region);
+  }
+  EXPECT_EQ(regions, std::vector(10, Region{0, 0, 1280, 720}));
+  const std::vector<Region> later = turns(schedule, 40);
+  for (const Region& tile : tiles_of(kHd)) EXPECT_GT(std::ranges::count(later, tile), 0);
+}
+
 TEST(Schedule, CentresTilesOnSmallObjectsInTurn) {
   Schedule schedule(kHd, tiles_of(kHd));
   const std::vector<Region> regions =
