@@ -17,6 +17,7 @@ Plan Program::plan(const Settings& settings, Facts known) {
   plan_part<"snapshot">(plan, frames);
   plan_part<"view and switches">(plan, frames, telemetry, controls);
   plan_part<"spotter">(plan, frames, telemetry, logbook, controls, alerts, check_classes);
+  plan_part<"lookout">(plan, frames, telemetry, reports, alerts);
   plan_part<"keeper">(plan, logbook);
   plan_part<"page">(plan, frames, telemetry, logbook, controls, live, status);
   plan_part<"rtsp">(plan, frames);

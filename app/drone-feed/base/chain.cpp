@@ -35,10 +35,11 @@ void link_new_pad(GstElement* /*decoder*/, GstPad* pad, gpointer next) {
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, drop, nullptr, nullptr);
 }
 
-void link(GstElement* from, GstElement* to, const char* output = nullptr) {
+void link(GstElement* from, GstElement* to, const char* output = nullptr,
+          const char* input = nullptr) {
   if (from->numsrcpads == 0 && !output) {
     g_signal_connect(from, "pad-added", G_CALLBACK(link_new_pad), to);
-  } else if (!gst_element_link_pads(from, output, to, nullptr)) {
+  } else if (!gst_element_link_pads(from, output, to, input)) {
     fail(ErrorCode::kUnsupported, GST_ELEMENT_NAME(from), " and ", GST_ELEMENT_NAME(to),
          " have no format in common");
   }
@@ -79,7 +80,9 @@ std::string describe(const Chain& chain) {
   }
   for (const ElementPlan& element : chain) {
     if (element.branch.empty()) continue;
-    text += concat("  ", element.properties.at("name"), ".src_0 ! ", describe(element.branch));
+    text +=
+        concat("  ", element.properties.at("name"), '.', element.branch_from, " ! ",
+               describe(element.branch), element.branch_to.empty() ? "" : " ! ", element.branch_to);
   }
   return text;
 }
@@ -104,6 +107,7 @@ void set_property(GstElement* element, const std::string& name, const std::strin
 
 std::vector<GstElement*> build(const Chain& chain, GstBin* bin) {
   std::vector<GstElement*> elements;
+  std::map<std::string, GstElement*> loose_ends;  // of branches, by where they lead
   for (const ElementPlan& plan : chain) {
     GstElement* element = gst_element_factory_make(plan.factory.c_str(), nullptr);
     if (!element) {
@@ -116,9 +120,15 @@ std::vector<GstElement*> build(const Chain& chain, GstBin* bin) {
     gst_bin_add(bin, element);
     if (!elements.empty()) link(elements.back(), element);
     elements.push_back(element);
+    if (plan.branch.empty()) continue;
+    const std::vector<GstElement*> branch = build(plan.branch, bin);
+    link(element, branch.front(), plan.branch_from.c_str());
+    if (!plan.branch_to.empty()) loose_ends[plan.branch_to] = branch.back();
   }
-  for (size_t i = 0; i < chain.size(); ++i) {
-    if (!chain[i].branch.empty()) link(elements[i], build(chain[i].branch, bin).front(), "src_0");
+  for (const auto& [target, end] : loose_ends) {
+    const size_t dot = target.find('.');
+    const Owned<GstElement> joint(gst_bin_get_by_name(bin, target.substr(0, dot).c_str()));
+    link(end, joint.get(), nullptr, target.c_str() + dot + 1);
   }
   return elements;
 }

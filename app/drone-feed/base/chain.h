@@ -15,8 +15,10 @@ using Properties = std::map<std::string, std::string>;
 struct ElementPlan {
   std::string factory;
   Properties properties;
-  /// What the further output src_0 leads to, for an element that has been given a name.
+  /// What a further output leads to, for an element that has been given a name.
   std::vector<ElementPlan> branch;
+  std::string branch_from = "src_0";
+  std::string branch_to;  // "NAME.PAD" of a later element, if it does not end in a sink
 };
 
 using Chain = std::vector<ElementPlan>;

@@ -14,6 +14,7 @@ class Frames {
   };
 
   Channel<const Timing> timing;  // before the frame itself
+  Channel<Frame> unsearched;     // for a subscriber to add what helps the detector
   /// Each picture with its results, before anything is drawn on it. Only a copy may be kept.
   Channel<const Frame> clean;
   Channel<const Frame> drawn;

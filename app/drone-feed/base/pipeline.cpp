@@ -1,6 +1,7 @@
 #include "app/drone-feed/base/pipeline.h"
 
 #include "app/drone-feed/base/log.h"
+#include "plugins/gst/meta/scan_meta.h"
 
 namespace tpu::feed {
 namespace {
@@ -76,8 +77,16 @@ Frame Frame::share() const {
 }
 
 Frame Frame::copy() const {
-  return {Owned<GstBuffer>(gst_buffer_copy_deep(buffer.get())),
-          Owned<GstCaps>(gst_caps_ref(caps.get()))};
+  Owned<GstBuffer> own(gst_buffer_copy_deep(buffer.get()));
+  gst::drop_scan(own.get());
+  return {std::move(own), Owned<GstCaps>(gst_caps_ref(caps.get()))};
+}
+
+std::optional<Frame> Frame::scan() const {
+  GstSample* sample = gst::scan_of(buffer.get());
+  if (!sample) return std::nullopt;
+  return Frame{Owned<GstBuffer>(gst_buffer_ref(gst_sample_get_buffer(sample))),
+               Owned<GstCaps>(gst_caps_ref(gst_sample_get_caps(sample)))};
 }
 
 void Frame::set_time(Nanoseconds time) {

@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ struct Frame {
   Frame share() const;
   /// The same picture in memory of its own, which no camera or encoder waits to get back.
   Frame copy() const;
+  /// The same view with more pixels, if a picture that has not been drawn on has one.
+  std::optional<Frame> scan() const;
   Nanoseconds time() const { return Nanoseconds(GST_BUFFER_PTS(buffer.get())); }
   /// Leaves the pixels where they are.
   void set_time(Nanoseconds time);

@@ -19,6 +19,8 @@ struct InferenceStats {
   bool simulated = false;
   uint64_t inferences = 0, faults = 0, recoveries = 0;
   double frame_rate = 0, inference_rate = 0;
+  int tiles = 0, searched_width = 0;
+  std::string classes;        // that are kept; empty for all
   double result_age_ms = -1;  // negative when there is no result
   std::optional<double> temperature;
   std::string problem;  // with the Coral

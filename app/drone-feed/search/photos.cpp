@@ -21,36 +21,37 @@ constexpr double kMuchBetter = 1.3;
 constexpr int kSmallSide = 320, kLeastMargin = 16;  // pixels
 constexpr int kCropQuality = 92, kSmallQuality = 75;
 
-struct Region {
-  int x, y, width, height;
+struct MappedPicture {
+  MappedPicture(const Frame& frame, GstMapFlags access) {
+    const GstVideoInfo video = frame.info();
+    if (!gst_video_frame_map(&planes, &video, frame.buffer.get(), access))
+      fail(ErrorCode::kIo, "cannot read a frame for a sighting's picture");
+  }
+  MappedPicture(const MappedPicture&) = delete;
+  ~MappedPicture() { gst_video_frame_unmap(&planes); }
+
+  GstVideoFrame planes{};
 };
 
-std::vector<uint8_t> to_rgb(const Frame& frame, const Region& region, int width, int height) {
+std::vector<uint8_t> to_rgb(const Frame& frame, int width, int height) {
   GstVideoInfo from = frame.info(), to;
   gst_video_info_set_format(&to, GST_VIDEO_FORMAT_RGBx, width, height);
   to.fps_n = from.fps_n;
   to.fps_d = from.fps_d;
   std::vector<uint8_t> pixels(to.size);
-  GstVideoFrame source, target{.info = to, .data = {pixels.data()}};
+  GstVideoFrame target{.info = to, .data = {pixels.data()}};
   const std::unique_ptr<GstVideoConverter, void (*)(GstVideoConverter*)> converter(
       gst_video_converter_new(
           &from, &to,
-          gst_structure_new("options",                                                      //
-                            GST_VIDEO_CONVERTER_OPT_SRC_X, G_TYPE_INT, region.x,            //
-                            GST_VIDEO_CONVERTER_OPT_SRC_Y, G_TYPE_INT, region.y,            //
-                            GST_VIDEO_CONVERTER_OPT_SRC_WIDTH, G_TYPE_INT, region.width,    //
-                            GST_VIDEO_CONVERTER_OPT_SRC_HEIGHT, G_TYPE_INT, region.height,  //
-                            GST_VIDEO_CONVERTER_OPT_RESAMPLER_METHOD,
+          gst_structure_new("options", GST_VIDEO_CONVERTER_OPT_RESAMPLER_METHOD,
                             GST_TYPE_VIDEO_RESAMPLER_METHOD,
                             GST_VIDEO_RESAMPLER_METHOD_NEAREST,  //
                             GST_VIDEO_CONVERTER_OPT_CHROMA_MODE, GST_TYPE_VIDEO_CHROMA_MODE,
                             GST_VIDEO_CHROMA_MODE_NONE, nullptr)),
       gst_video_converter_free);
-  if (!converter || !gst_video_frame_map(&source, &from, frame.buffer.get(), GST_MAP_READ)) {
-    fail(ErrorCode::kIo, "cannot read a frame for a sighting's picture");
-  }
-  gst_video_converter_frame(converter.get(), &source, &target);
-  gst_video_frame_unmap(&source);
+  if (!converter) fail(ErrorCode::kIo, "cannot convert a frame for a sighting's picture");
+  const MappedPicture source(frame, GST_MAP_READ);
+  gst_video_converter_frame(converter.get(), &source.planes, &target);
   return pixels;
 }
 
@@ -67,15 +68,16 @@ std::string to_jpeg(const std::vector<uint8_t>& pixels, int width, int height, i
 
 /// The mean of some pixels in the middle half of a part of a picture.
 Colour middle_colour(const std::vector<uint8_t>& pixels, int width, int height,
-                     const Region& part) {
+                     const vision::Box& part) {
   constexpr int kSamples = 8;  // each way
-  const auto sample = [](int index, int start, int length, int limit) {
-    return std::clamp(start + length * (kSamples + 2 * index + 1) / (4 * kSamples), 0, limit - 1);
+  const auto sample = [](int index, float start, float length, int side) {
+    const float share = start + length * (kSamples + 2 * index + 1) / (4 * kSamples);
+    return std::clamp(static_cast<int>(share * side), 0, side - 1);
   };
   Colour sum{};
   for (int i = 0; i < kSamples * kSamples; ++i) {
-    const int at = sample(i / kSamples, part.y, part.height, height) * width +
-                   sample(i % kSamples, part.x, part.width, width);
+    const int at = sample(i / kSamples, part.top, part.height(), height) * width +
+                   sample(i % kSamples, part.left, part.width(), width);
     for (int channel = 0; channel < 3; ++channel) sum[channel] += pixels[4 * at + channel];
   }
   for (int& channel : sum) channel /= kSamples * kSamples;
@@ -119,20 +121,42 @@ std::vector<const vision::Object*> PhotoChooser::choose(
   return chosen;
 }
 
-PhotoPtr take_photo(const Frame& frame, const vision::Box& box, double quality,
-                    std::shared_ptr<const std::string> surroundings) {
-  const GstVideoInfo video = frame.info();
+Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width) {
+  GstVideoInfo video = frame.info(), part;
   const float longer = std::max(box.width() * video.width, box.height() * video.height);
-  const int margin = std::max(kLeastMargin, static_cast<int>(longer / 5));
+  const int margin =
+      std::max(kLeastMargin * video.width / picture_width, static_cast<int>(longer / 5));
   const auto [x, width] = span_with_margin(box.left, box.right, video.width, margin);
   const auto [y, height] = span_with_margin(box.top, box.bottom, video.height, margin);
-  const std::vector<uint8_t> pixels = to_rgb(frame, {x, y, width, height}, width, height);
-  const Region inside{
-      static_cast<int>(box.left * video.width) - x, static_cast<int>(box.top * video.height) - y,
-      static_cast<int>(box.width() * video.width), static_cast<int>(box.height() * video.height)};
-  return std::make_shared<Photo>(Photo{to_jpeg(pixels, width, height, kCropQuality),
-                                       std::move(surroundings), box, quality,
-                                       middle_colour(pixels, width, height, inside)});
+  gst_video_info_set_format(&part, GST_VIDEO_INFO_FORMAT(&video), width, height);
+  part.colorimetry = video.colorimetry;
+  Cutout cutout{{Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, part.size, nullptr)),
+                 Owned<GstCaps>(gst_video_info_to_caps(&part))},
+                {(box.left * video.width - x) / width, (box.top * video.height - y) / height,
+                 (box.right * video.width - x) / width, (box.bottom * video.height - y) / height}};
+
+  const MappedPicture from(frame, GST_MAP_READ), to(cutout.pixels, GST_MAP_WRITE);
+  GstVideoFrame window = from.planes, target = to.planes;
+  window.info.width = width;
+  window.info.height = height;
+  const GstVideoFormatInfo* format = video.finfo;
+  for (guint i = 0; i < format->n_components; ++i) {
+    const guint plane = format->plane[i];
+    window.data[plane] = static_cast<uint8_t*>(from.planes.data[plane]) +
+                         ptrdiff_t{y >> format->h_sub[i]} * window.info.stride[plane] +
+                         ptrdiff_t{x >> format->w_sub[i]} * format->pixel_stride[i];
+  }
+  gst_video_frame_copy(&target, &window);
+  return cutout;
+}
+
+PhotoPtr take_photo(const Cutout& cutout, const vision::Box& box, double quality,
+                    std::shared_ptr<const std::string> surroundings) {
+  const GstVideoInfo video = cutout.pixels.info();
+  const std::vector<uint8_t> pixels = to_rgb(cutout.pixels, video.width, video.height);
+  return std::make_shared<Photo>(
+      Photo{to_jpeg(pixels, video.width, video.height, kCropQuality), std::move(surroundings), box,
+            quality, middle_colour(pixels, video.width, video.height, cutout.box)});
 }
 
 std::shared_ptr<const std::string> small_picture(const Frame& frame) {
@@ -141,8 +165,7 @@ std::shared_ptr<const std::string> small_picture(const Frame& frame) {
   const int width = std::max(1, video.width * kSmallSide / longer);
   const int height = std::max(1, video.height * kSmallSide / longer);
   return std::make_shared<std::string>(
-      to_jpeg(to_rgb(frame, {0, 0, video.width, video.height}, width, height), width, height,
-              kSmallQuality));
+      to_jpeg(to_rgb(frame, width, height), width, height, kSmallQuality));
 }
 
 }  // namespace tpu::feed

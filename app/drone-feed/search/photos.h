@@ -32,12 +32,19 @@ class PhotoChooser {
 /// Larger for a view that is nearer, surer and whole.
 double photo_quality(const vision::Object& object);
 
-// These two throw Error.
+/// A copy of a box and a margin around it, at its frame's own resolution.
+struct Cutout {
+  Frame pixels;
+  vision::Box box;  // in fractions of those
+};
 
+// These three throw Error.
+
+/// It is quick enough for the frame's path. `picture_width` is the video's, if the frame is a scan.
+Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width);
 /// The whole frame, small, as JPEG.
 std::shared_ptr<const std::string> small_picture(const Frame& frame);
-/// Its crop is the box and a margin around it, at the frame's own resolution.
-PhotoPtr take_photo(const Frame& frame, const vision::Box& box, double quality,
+PhotoPtr take_photo(const Cutout& cutout, const vision::Box& box, double quality,
                     std::shared_ptr<const std::string> surroundings);
 
 }  // namespace tpu::feed

@@ -30,6 +30,8 @@ constexpr auto kPathInterval = 1s;
 constexpr double kLeastPathMetres = 2;
 constexpr size_t kMostNotes = 200;
 constexpr int kMostCopies = 4;
+/// Of crops from one frame's scan. The rest come from its picture, so the camera does not wait.
+constexpr float kMostScanShare = 0.25;
 constexpr int kNiceness = 10;
 /// A clock that moves by less is only being kept right.
 constexpr auto kLeastClockStep = 2s;
@@ -47,7 +49,22 @@ struct Note {
   std::vector<const vision::Object*> subjects;  // those of them to be photographed
   Frame copy;                                   // if there are any, or a mark
   std::vector<int> marks;
+  std::map<const vision::Object*, Cutout> from_scan;  // for subjects
 };
+
+void cut_from_scan(const Frame& frame, Note& note) {
+  const std::optional<Frame> scan = frame.scan();
+  if (!scan) return;
+  const int picture_width = frame.info().width;
+  float left = kMostScanShare;
+  for (const vision::Object* subject : note.subjects) {
+    if (subject->box.width() * subject->box.height() > left) continue;
+    Cutout cutout = cut_out(*scan, subject->box, picture_width);
+    left -= 1.0F * gst_buffer_get_size(cutout.pixels.buffer.get()) /
+            gst_buffer_get_size(scan->buffer.get());
+    note.from_scan.emplace(subject, std::move(cutout));
+  }
+}
 
 UtcTime system_time() {
   return std::chrono::time_point_cast<UtcTime::duration>(std::chrono::system_clock::now());
@@ -193,6 +210,7 @@ std::optional<Note> Spotter::note(const Frame& frame) {
   ++copies_;
   lock.unlock();
   note.copy = frame.copy();
+  cut_from_scan(frame, note);
   return note;
 }
 
@@ -277,13 +295,19 @@ void Spotter::photograph(const Note& note, Look& look, PhotoPtr& whole) const {
   name_this_thread("photos");
   if (is_live_) setpriority(PRIO_PROCESS, 0, kNiceness);  // which on Linux is the thread's own
   const auto surroundings = small_picture(note.copy);
+  const auto from_picture = [&](const vision::Box& box, double quality) {
+    return take_photo(cut_out(note.copy, box, note.copy.info().width), box, quality, surroundings);
+  };
   for (size_t i = 0; i < note.objects.size(); ++i) {
     const vision::Object* object = note.objects[i];
     if (std::ranges::find(note.subjects, object) == note.subjects.end()) continue;
-    look.glimpses[i].photo =
-        take_photo(note.copy, object->box, photo_quality(*object), surroundings);
+    const double quality = photo_quality(*object);
+    const auto sharp = note.from_scan.find(object);
+    look.glimpses[i].photo = sharp == note.from_scan.end()
+                                 ? from_picture(object->box, quality)
+                                 : take_photo(sharp->second, object->box, quality, surroundings);
   }
-  if (!note.marks.empty()) whole = take_photo(note.copy, vision::kWholeFrame, 0, surroundings);
+  if (!note.marks.empty()) whole = from_picture(vision::kWholeFrame, 0);
 }
 
 void Spotter::add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,

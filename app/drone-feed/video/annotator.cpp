@@ -65,8 +65,10 @@ Annotator::Annotator(const VideoSettings& settings, Capture& capture, Frames& fr
   pipeline_.start();
   reports_ = reports.subscribe(
       [this, mode = settings.mode](const Status& status) { write_status(overlay_, status, mode); });
-  frames_ =
-      capture.for_annotator.subscribe([this](Frame& frame) { pipeline_.push(std::move(frame)); });
+  frames_ = capture.for_annotator.subscribe([this, &frames](Frame& frame) {
+    frames.unsearched.send(frame);
+    pipeline_.push(std::move(frame));
+  });
 }
 
 void Annotator::restyle() {
@@ -117,8 +119,9 @@ void Annotator::announce() const {
 
 InferenceStats Annotator::stats() const {
   Owned<GstStructure> fields;
-  g_object_get(infer_, "stats", Out(fields).get(), nullptr);
-  InferenceStats stats;
+  Owned<char> classes;
+  g_object_get(infer_, "stats", Out(fields).get(), "classes", Out(classes).get(), nullptr);
+  InferenceStats stats{.classes = classes ? classes.get() : ""};
   if (!fields) return stats;
   const auto text = [&](const char* name) {
     const char* value = gst_structure_get_string(fields.get(), name);
@@ -133,6 +136,8 @@ InferenceStats Annotator::stats() const {
   gst_structure_get_uint64(fields.get(), "inferences", &stats.inferences);
   gst_structure_get_uint64(fields.get(), "faults", &stats.faults);
   gst_structure_get_uint64(fields.get(), "recoveries", &stats.recoveries);
+  gst_structure_get_int(fields.get(), "tiles", &stats.tiles);
+  gst_structure_get_int(fields.get(), "searched-width", &stats.searched_width);
   gst_structure_get_double(fields.get(), "frame-rate", &stats.frame_rate);
   gst_structure_get_double(fields.get(), "inference-rate", &stats.inference_rate);
   gst_structure_get_double(fields.get(), "result-age-ms", &stats.result_age_ms);

@@ -5,6 +5,9 @@
 #include <linux/dma-heap.h>
 #include <sys/ioctl.h>
 
+#include "plugins/gst/meta/plane_layout.h"
+#include "plugins/gst/meta/scan_meta.h"
+
 namespace tpu::feed {
 namespace {
 
@@ -52,20 +55,6 @@ GstMemory* spanning_memory(GstBuffer* split) {
   return static_cast<GstMemory*>(whole);
 }
 
-/// Before 0.5.1 libcamera does not say how long its rows are, but the sizes of its planes do.
-void describe_planes(GstBuffer* joined, const Frame& split) {
-  GstVideoInfo video = split.info();
-  const guint planes = GST_VIDEO_INFO_N_PLANES(&video);
-  if (planes != gst_buffer_n_memory(split.buffer.get())) return;
-  for (guint i = 0; i < planes; ++i) {
-    const GstMemory* plane = gst_buffer_peek_memory(split.buffer.get(), i);
-    video.offset[i] = plane->offset;
-    video.stride[i] = static_cast<int>(plane->size) / GST_VIDEO_INFO_COMP_HEIGHT(&video, i);
-  }
-  gst_buffer_add_video_meta_full(joined, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(&video),
-                                 video.width, video.height, planes, video.offset, video.stride);
-}
-
 Owned<GstBuffer> buffer_of(GstMemory* memory) {
   Owned<GstBuffer> buffer(gst_buffer_new());
   gst_buffer_append_memory(buffer.get(), gst_memory_ref(memory));
@@ -80,7 +69,8 @@ Frame join_planes(Frame frame) {
   if (!whole) return frame;
   Owned<GstBuffer> joined = buffer_of(whole);
   gst_buffer_copy_into(joined.get(), split, GST_BUFFER_COPY_METADATA, 0, -1);
-  if (!gst_buffer_get_video_meta(joined.get())) describe_planes(joined.get(), frame);
+  gst::drop_scan(split);
+  gst::describe_planes(joined.get(), split, frame.info());
   // The camera must not get its buffer back while the picture is in use.
   gst_buffer_add_parent_buffer_meta(joined.get(), split);
   frame.buffer = std::move(joined);

@@ -1,6 +1,8 @@
 #include "app/drone-feed/video/machine.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 
 #include "app/common/computer.h"
 
@@ -45,6 +47,19 @@ std::string find_usb_camera(const Computer& computer) {
   return "";
 }
 
+bool find_usb_3(const Computer& computer) {
+  return std::ranges::any_of(computer.list("/sys/bus/usb/devices"), [&](const auto& device) {
+    return std::strtod(computer.text(device / "speed").c_str(), nullptr) >= 5000;
+  });
+}
+
+double contiguous_memory(const Computer& computer) {
+  constexpr std::string_view kField = "CmaTotal:";
+  const std::string fields = computer.text("/proc/meminfo");
+  const size_t at = fields.find(kField);
+  return at == fields.npos ? 0 : 1024 * std::strtod(&fields[at + kField.size()], nullptr);
+}
+
 }  // namespace
 
 Machine Machine::probe() {
@@ -53,7 +68,9 @@ Machine Machine::probe() {
           .has_property = property_exists,
           .camera_modes = query_modes,
           .ribbon_sensor = computer.ribbon_sensor(),
-          .usb_camera = find_usb_camera(computer)};
+          .usb_camera = find_usb_camera(computer),
+          .has_usb_3 = find_usb_3(computer),
+          .camera_memory = contiguous_memory(computer)};
 }
 
 }  // namespace tpu::feed

@@ -16,6 +16,9 @@ struct Machine {
   std::function<Owned<GstCaps>(const std::string& device)> camera_modes;
   std::string ribbon_sensor;  // such as "imx219"; empty if there is none
   std::string usb_camera;     // the first device that captures finished pictures, if any
+  bool has_usb_3 = false;
+  double camera_memory =
+      0;  // bytes that lie in one piece, for its buffers; 0 if none are set aside
 
   /// Looks afresh, as cameras come and go.
   static Machine probe();

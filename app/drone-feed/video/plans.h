@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "app/drone-feed/video/machine.h"
+#include "app/drone-feed/video/scan.h"
 #include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
@@ -15,13 +16,15 @@ struct SourcePlan {
   std::string name;  // for messages
   /// Why it cannot start now, with the remedy. Empty if nothing is known against it.
   std::string obstacle;
+  bool asks_for_scan = false;  // of a ribbon camera, which may refuse
 };
 
 /// What a network stream carries, for the kinds that GStreamer does not find by itself in time.
 enum class Payload { kUnknown, kMjpeg, kRtpH264 };
 
-SourcePlan plan_source(const VideoSettings& settings, const Machine& machine);
-/// For a file or a URL.
+SourcePlan plan_source(const VideoSettings& settings, const Machine& machine,
+                       Payload payload = Payload::kUnknown, ScanFormat scan = ScanFormat::kRgb);
+/// For a file or a URL, with no scan.
 SourcePlan plan_stream(const SourceSettings& source, Payload payload);
 /// Ends a source's chain. `direction` is one of videoflip's, or empty.
 void finish_source(Chain& chain, const std::string& direction);

@@ -23,6 +23,7 @@ std::optional<SensorMode> full_field_mode(const std::string& sensor) {
   if (sensor.starts_with("imx219")) return SensorMode{1640, 1232, 10};
   if (sensor.starts_with("imx708")) return SensorMode{2304, 1296, 10};
   if (sensor.starts_with("imx477")) return SensorMode{2028, 1520, 12};
+  if (has_one_mode(sensor)) return SensorMode{1456, 1088, 10};
   return std::nullopt;
 }
 
@@ -30,6 +31,13 @@ bool has_one_mode(const std::string& sensor) { return sensor.starts_with("imx296
 
 bool has_shape(const SensorMode& mode, int width, int height) {
   return std::abs(1.0 * mode.width / mode.height * height / width - 1) < 0.02;
+}
+
+// It weighs the shape far above the size, and shuns a mode that is smaller than the stream.
+bool is_chosen_for(const SensorMode& mode, const std::string& sensor, int width, int height) {
+  const bool has_one_shape = sensor.starts_with("imx708");
+  return has_one_mode(sensor) ||
+         (height >= 0.8 * mode.height && (has_one_shape || has_shape(mode, width, height)));
 }
 
 // It is in the sensor's own pixels.

@@ -67,6 +67,7 @@ void Source::announce() const {
   const std::lock_guard lock(mutex_);
   say("Source:    ", name_, " (", video->width, 'x', video->height, ' ',
       GST_VIDEO_INFO_NAME(&*video), ", ", 1.0 * video->fps_n / video->fps_d, " fps)");
+  if (!scan_.empty()) say("Scan:      ", scan_);
 }
 
 // A file or the demo may be slow, on a busy machine, but does not soon lose its signal.
@@ -77,8 +78,8 @@ bool Source::is_silent(bool patiently) const {
 }
 
 void Source::open() {
-  const SourcePlan plan = payload_ == Payload::kUnknown ? plan_source(settings_, Machine::probe())
-                                                        : plan_stream(settings_.source, payload_);
+  const SourcePlan plan = plan_source(settings_, Machine::probe(), payload_, scan_format_);
+  asks_for_scan_ = plan.asks_for_scan;
   {
     const std::lock_guard lock(mutex_);
     name_ = plan.name;
@@ -93,7 +94,7 @@ void Source::open() {
   pipeline_ = std::make_unique<Pipeline>(
       "source", plan.chain,
       Pipeline::Handlers{.on_frame = [this](Frame frame) { take(std::move(frame)); },
-                         .on_error = [this](const std::string& text) { on_failure(text); },
+                         .on_error = [this](const std::string& text) { on_error(text); },
                          .on_end = [this] { on_end(); }});
   if (GstElement* decoder = pipeline_->find("uridecodebin")) {
     g_signal_connect(decoder, "source-setup", G_CALLBACK(tune_network_source), nullptr);
@@ -129,6 +130,15 @@ void Source::close() {
   pipeline_.reset();
 }
 
+// A camera does not say what it objects to, so it is asked for less, at once.
+void Source::on_error(const std::string& reason) {
+  if (!asks_for_scan_ || frames_ > frames_at_open_) return on_failure(reason);
+  scan_format_ = scan_format_ == ScanFormat::kRgb ? ScanFormat::kYuv : ScanFormat::kNone;
+  if (scan_format_ == ScanFormat::kNone) scan_refusal_ = reason;
+  close();
+  open();
+}
+
 void Source::on_failure(std::string reason) {
   const bool gave_frames = frames_ > frames_at_open_;
   const bool only_sound = !gave_frames && inspector_ && inspector_->saw_only_sound();
@@ -153,7 +163,11 @@ void Source::on_failure(std::string reason) {
   failed_ = true;
   close();
   failed_ = reported_ = true;
-  if (!gave_frames) payload_ = Payload::kUnknown;
+  if (!gave_frames) {
+    payload_ = Payload::kUnknown;
+    scan_format_ = ScanFormat::kRgb;  // it was not the scan that kept it from working
+    scan_refusal_.clear();
+  }
   frames_at_open_ = frames_;
   retry_at_ = uptime() + kRetryPause;
 }
@@ -181,10 +195,17 @@ void Source::tick() {
     reported_ = false;
     say("Signal from ", name_, " is back");
   }
+  if (frames_ > frames_at_open_ && !scan_refusal_.empty()) {
+    warn(name_, " refuses a second stream, so only the picture is searched, and people must be ",
+         "nearer to be found. Try a smaller camera.scan. It said: ",
+         std::exchange(scan_refusal_, {}));
+  }
   if (!pipeline_) {
     if (uptime() >= retry_at_) open();
   } else if (is_silent(frames_ == frames_at_open_)) {
-    on_failure("no picture came in time");
+    // A camera that has worked has no quarrel with the scan.
+    asks_for_scan_ &= frames_ == 0;
+    on_error("no picture came in time");
   }
 }
 
@@ -200,6 +221,14 @@ bool Source::has_known_length() const {
   return reader && gst_element_query_duration(reader, GST_FORMAT_BYTES, &bytes) && bytes > 0;
 }
 
+void Source::note_scan(const Frame& frame) {
+  const std::optional<Frame> scan = frame.scan();
+  if (!scan) return;
+  const GstVideoInfo video = scan->info();
+  const std::lock_guard lock(mutex_);
+  scan_ = concat(video.width, 'x', video.height, ' ', GST_VIDEO_INFO_NAME(&video));
+}
+
 void Source::take(Frame frame) {
   format_.apply_to(frame);
   if (!paced_) paced_ = has_known_length();
@@ -211,6 +240,7 @@ void Source::take(Frame frame) {
     std::unique_lock lock(mutex_);
     if (wake_.wait_for(lock, time - uptime(), [this] { return closing_; })) return;
   }
+  if (frames_ == 0) note_scan(frame);
   frame = join_planes(std::move(frame));
   frame.set_time(time);
   GST_BUFFER_DURATION(frame.buffer.get()) = format_.interval().count();

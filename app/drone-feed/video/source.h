@@ -7,6 +7,7 @@
 #include "app/drone-feed/base/part.h"
 #include "app/drone-feed/video/capture.h"
 #include "app/drone-feed/video/encodable_format.h"
+#include "app/drone-feed/video/scan.h"
 #include "app/drone-feed/video/stream_inspector.h"
 #include "app/drone-feed/video/timeline.h"
 #include "app/drone-feed/video/video_settings.h"
@@ -30,10 +31,12 @@ class Source final : public Part {
   void open();
   void close();
   void tick();
+  void on_error(const std::string& reason);
   void on_failure(std::string reason);
   void give_up_sensor_mode(const std::string& reason);
   void on_end();
   void reopen_for(Payload payload);
+  void note_scan(const Frame& frame);
   void take(Frame frame);
   bool has_known_length() const;
   bool is_silent(bool patiently) const;
@@ -46,7 +49,10 @@ class Source final : public Part {
   Capture& capture_;
   Frames& pictures_;
   Payload payload_ = Payload::kUnknown;
-  bool reported_ = false;  // the loss
+  ScanFormat scan_format_ = ScanFormat::kRgb;
+  bool asks_for_scan_ = false;
+  std::string scan_refusal_;  // until the pilot has been told
+  bool reported_ = false;     // the loss
   Nanoseconds retry_at_{0};
   uint64_t frames_at_rewind_ = 0;
   uint64_t frames_at_open_ = 0;
@@ -61,8 +67,8 @@ class Source final : public Part {
   std::optional<bool> paced_;
   std::optional<Nanoseconds> video_start_;
 
-  mutable std::mutex mutex_;  // held to change the three below, and to read them off the loop
-  std::string name_, fault_;
+  mutable std::mutex mutex_;  // held to change the four below, and to read them off the loop
+  std::string name_, fault_, scan_;
   bool closing_ = false;
   std::condition_variable wake_;
   std::optional<StreamInspector> inspector_;

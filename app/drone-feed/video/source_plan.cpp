@@ -57,10 +57,17 @@ bool select_by_size(Libcamera& source, const CameraSettings& camera, const Senso
   return true;
 }
 
-void select_mode(Libcamera& source, const CameraSettings& camera, const std::string& sensor) {
+std::optional<SensorMode> wanted_mode(const CameraSettings& camera, const std::string& sensor) {
+  return camera.sensor_mode == "full" ? full_field_mode(sensor)
+                                      : parse_sensor_mode(camera.sensor_mode);
+}
+
+/// A scan is only asked for where it leads to the right mode.
+void select_mode(Libcamera& source, const CameraSettings& camera, const std::string& sensor,
+                 bool has_scan) {
   const bool full = camera.sensor_mode == "full";
   if (full && (sensor.empty() || has_one_mode(sensor))) return;
-  const auto mode = full ? full_field_mode(sensor) : parse_sensor_mode(camera.sensor_mode);
+  const auto mode = wanted_mode(camera, sensor);
   if (!mode) {
     if (!full) return;
     return warn("the modes of the ", sensor,
@@ -68,16 +75,16 @@ void select_mode(Libcamera& source, const CameraSettings& camera, const std::str
   }
   const std::string config =
       concat("sensor/config,width=", mode->width, ",height=", mode->height, ",depth=", mode->bits);
-  if (source.try_set("sensor-config", config)) return;
+  if (source.try_set("sensor-config", config) || has_scan) return;
   if (select_by_size(source, camera, *mode, mode == full_field_mode(sensor))) return;
   warn("the picture may be zoomed in: this libcamera cannot choose the sensor's ", mode->width, 'x',
        mode->height, " mode for it. Upgrade to 0.7.1, or ask for a smaller picture of that shape");
 }
 
-ElementPlan libcamera_element(const CameraSettings& camera, const Machine& machine) {
+ElementPlan libcamera_element(const CameraSettings& camera, const Machine& machine, bool has_scan) {
   Libcamera source(machine);
   if (!camera.name.empty()) source.set("camera-name", camera.name, "name");
-  select_mode(source, camera, machine.ribbon_sensor);
+  select_mode(source, camera, machine.ribbon_sensor, has_scan);
   if (camera.shutter_us) {
     source.try_set("exposure-time-mode", "manual");
     source.set("exposure-time", concat(camera.shutter_us), "shutter_us");
@@ -90,9 +97,15 @@ ElementPlan libcamera_element(const CameraSettings& camera, const Machine& machi
   return source.element;
 }
 
-SourcePlan plan_libcamera(const CameraSettings& camera, const Machine& machine) {
-  SourcePlan plan{.chain = {libcamera_element(camera, machine)}, .name = "the ribbon camera"};
+SourcePlan plan_libcamera(const CameraSettings& camera, const Machine& machine, ScanFormat format) {
+  const auto scan = format == ScanFormat::kNone
+                        ? std::nullopt
+                        : choose_scan(camera, wanted_mode(camera, machine.ribbon_sensor), machine);
+  SourcePlan plan{.chain = {libcamera_element(camera, machine, scan.has_value())},
+                  .name = "the ribbon camera",
+                  .asks_for_scan = scan.has_value()};
   plan.chain.push_back(caps_filter(ribbon_format(camera.width, camera.height, camera.fps)));
+  if (scan) add_ribbon_scan(plan.chain, *scan, format, camera.fps);
   if (camera.rotation) {
     warn(
         "this rotation copies every frame; for 180 degrees, change rotation on the camera's "
@@ -193,16 +206,17 @@ SourcePlan plan_v4l2(const std::string& device, const CameraSettings& camera,
   return plan;
 }
 
-SourcePlan plan_camera(const VideoSettings& settings, const Machine& machine) {
-  const CameraSettings& camera = settings.camera;
-  if (settings.source.location != "camera") {
-    return plan_v4l2(settings.source.location, camera, machine);
-  }
-  const bool ribbon = !machine.ribbon_sensor.empty() &&
-                      (machine.has_element("libcamerasrc") || machine.usb_camera.empty());
-  if (camera.driver == "libcamera" || (camera.driver == "auto" && ribbon)) {
-    return plan_libcamera(camera, machine);
-  }
+bool is_ribbon(const VideoSettings& settings, const Machine& machine) {
+  const bool present = !machine.ribbon_sensor.empty() &&
+                       (machine.has_element("libcamerasrc") || machine.usb_camera.empty());
+  const std::string& driver = settings.camera.driver;
+  return settings.source.location == "camera" &&
+         (driver == "libcamera" || (driver == "auto" && present));
+}
+
+SourcePlan plan_usb_camera(const std::string& location, const CameraSettings& camera,
+                           const Machine& machine) {
+  if (location != "camera") return plan_v4l2(location, camera, machine);
   if (!machine.usb_camera.empty()) return plan_v4l2(machine.usb_camera, camera, machine);
   SourcePlan plan = plan_v4l2("/dev/video0", camera, machine);
   plan.name = "the camera";
@@ -220,11 +234,19 @@ SourcePlan plan_demo(const CameraSettings& camera) {
 
 }  // namespace
 
-SourcePlan plan_source(const VideoSettings& settings, const Machine& machine) {
+SourcePlan plan_source(const VideoSettings& settings, const Machine& machine, Payload payload,
+                       ScanFormat scan) {
+  if (is_ribbon(settings, machine)) return plan_libcamera(settings.camera, machine, scan);
+  CameraSettings largest = settings.camera;
+  if (const auto size = parse_scan_size(largest.scan))
+    std::tie(largest.width, largest.height) = std::pair(size->width, size->height);
   const SourceSettings& source = settings.source;
-  if (source.kind() == SourceKind::kCamera) return plan_camera(settings, machine);
-  if (source.kind() == SourceKind::kDemo) return plan_demo(settings.camera);
-  return plan_stream(source, Payload::kUnknown);
+  SourcePlan plan = source.kind() == SourceKind::kCamera
+                        ? plan_usb_camera(source.location, largest, machine)
+                    : source.kind() == SourceKind::kDemo ? plan_demo(largest)
+                                                         : plan_stream(source, payload);
+  add_scaled_scan(plan.chain, settings.camera);
+  return plan;
 }
 
 void finish_source(Chain& chain, const std::string& direction) {

@@ -1,5 +1,6 @@
 #include "app/drone-feed/video/video_settings.h"
 
+#include "app/drone-feed/video/scan.h"
 #include "app/drone-feed/video/sensor.h"
 #include "plugins/settings/table.h"
 
@@ -31,6 +32,14 @@ std::string anchor_model(const std::string& given, const fs::path& folder) {
 void check_sensor_mode(const std::string& given) {
   if (given != "full" && given != "auto" && !parse_sensor_mode(given)) {
     refuse("'", given, "' is not full, auto, or WIDTH:HEIGHT:BITS such as 1640:1232:10");
+  }
+}
+
+void check_scan(const std::string& given) {
+  if (given != "off" && given != "auto" && !parse_scan_size(given)) {
+    refuse("'", given,
+           "' is not off, auto, or WIDTHxHEIGHT such as 1640x1232, in even numbers from ", "16 to ",
+           kLargestScanSide);
   }
 }
 
@@ -102,7 +111,11 @@ Keys CameraSettings::keys() {
       text("sensor_mode", sensor_mode,
            "`full` keeps the whole field of view of a Pi camera. `auto` leaves it to libcamera, "
            "which crops but may be faster",
-           {ValueKind::kText, "`full`, `auto` or WIDTH:HEIGHT:BITS", check_sensor_mode})};
+           {ValueKind::kText, "`full`, `auto` or WIDTH:HEIGHT:BITS", check_sensor_mode}),
+      text("scan", scan,
+           "A second, larger stream, from which the tiles and the sightings' crops are cut. `auto` "
+           "suits a ribbon camera. With a size, any other source is scaled down for the picture",
+           {ValueKind::kText, "`off`, `auto` or WIDTHxHEIGHT", check_scan})};
   return section("camera", leaves);
 }
 
@@ -165,6 +178,12 @@ VideoSettings VideoSettings::of(const Settings& settings) {
                       settings.get<EncoderSettings>(),   settings.mode()};
   if (video.mode == Mode::kSinglePass)
     video.source.queue_frames = std::max(video.source.queue_frames, 2);
+  if (video.camera.scan != "off") video.inference.properties.insert({"tiles", "auto"});
+  if (const auto size = parse_scan_size(video.camera.scan);
+      size && (size->width < video.camera.width || size->height < video.camera.height)) {
+    refuse("camera.scan is ", video.camera.scan, ", which is smaller than the picture of ",
+           video.camera.width, 'x', video.camera.height);
+  }
   // A model that the user names keeps the usual backend, which for a compiled one is the Coral.
   const std::string model = settings.text("inference.model");
   if (video.source.kind() == SourceKind::kDemo && (model.empty() || model == "builtin")) {

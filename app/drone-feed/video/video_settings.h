@@ -28,6 +28,7 @@ struct CameraSettings {
   std::string focus = "default";
   double lens_position = 0;
   std::string sensor_mode = "full";
+  std::string scan = "off";
 
   Keys keys();
 };

@@ -29,6 +29,7 @@ struct Lens {
   /// In the camera's axes, with a length of 1. `aspect` is the frame's width over its height.
   /// Nothing where the model folds back, as it may in corners that the calibration did not cover.
   std::optional<Direction> ray(Spot spot, double aspect) const;
+  bool operator==(const Lens&) const = default;
 };
 
 }  // namespace tpu::vision

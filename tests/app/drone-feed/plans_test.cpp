@@ -71,7 +71,7 @@ TEST_F(Plans, TheDemoChoosesOnlyWhatTheUserDidNot) {
 TEST_F(Plans, TheZeroTouchesNoWholeFrameBetweenCameraAndEncoder) {
   const VideoSettings settings = profile("zero-w-wifi");
   const Chain source = plan_source(settings, pi("imx219")).chain;
-  ASSERT_EQ(factories(source), (Names{"libcamerasrc", "capsfilter", "fakesink"}));
+  ASSERT_EQ(factories(source), (Names{"libcamerasrc", "capsfilter", "tpuscan", "fakesink"}));
   EXPECT_EQ(source[0].properties.at("sensor-config"),
             "sensor/config,width=1640,height=1232,depth=10");
   EXPECT_EQ(source[1].properties.at("caps"),
@@ -130,7 +130,9 @@ TEST_F(Plans, RibbonControlsFollowTheInstalledLibcamera) {
 
 TEST_F(Plans, AnOlderLibcameraGetsItsModeFromASecondStream) {
   const auto camera = [this](const char* name, const char* sensor, const char* lacking = "") {
-    return plan_source(profile(name), pi(sensor, {"sensor-config", lacking})).chain[0];
+    return plan_source(profile(name), pi(sensor, {"sensor-config", lacking}), Payload::kUnknown,
+                       ScanFormat::kNone)
+        .chain[0];
   };
   const ElementPlan same_shape = camera("zero-w-wifi", "imx219");
   EXPECT_EQ(same_shape.properties, (Properties{{"name", "camera"}}));
@@ -144,6 +146,43 @@ TEST_F(Plans, AnOlderLibcameraGetsItsModeFromASecondStream) {
   EXPECT_EQ(camera("zero-2-w", "imx219").properties.at("scaler-crop"), "<0,310,3280,1844>");
   EXPECT_TRUE(camera("zero-w-wifi", "imx708", "scaler-crop").branch.empty()) << "it would squash";
   EXPECT_TRUE(camera("zero-w-wifi", "imx296").branch.empty());
+}
+
+TEST_F(Plans, TheScanIsAsLargeAsTheSensorTheBoardAndItsMemoryAllow) {
+  const auto scan = [this](const char* name, const Machine& machine) {
+    const ScanSize size =
+        choose_scan(profile(name).camera, full_field_mode(machine.ribbon_sensor), machine)
+            .value_or(ScanSize{});
+    return concat(size.width, 'x', size.height);
+  };
+  EXPECT_EQ(scan("zero-w-wifi", pi("imx219")), "1640x1232");
+  EXPECT_EQ(scan("zero-w-wifi", pi("ov5647")), "1296x972");
+  EXPECT_EQ(scan("zero-w-wifi", pi("imx708_wide", {"sensor-config"})), "1640x1230");
+  EXPECT_EQ(scan("zero-2-w", pi("imx219")), "1640x922");
+  EXPECT_EQ(scan("zero-2-w", pi("imx219", {"sensor-config"})), "0x0") << "it would zoom in";
+  EXPECT_EQ(scan("zero-2-w", pi("ov5647")), "0x0") << "the picture has as many pixels";
+  EXPECT_EQ(scan("zero-w-wifi", pi("arducam-pivariety")), "0x0");
+  Machine board = pi("imx708");
+  board.has_usb_3 = true;
+  EXPECT_EQ(scan("pi-4", board), "2304x1296");
+  board.camera_memory = 32 << 20;
+  EXPECT_EQ(scan("zero-w-wifi", board), "1182x886");
+}
+
+TEST_F(Plans, AScanJoinsThePictureUnlessItWouldChangeIt) {
+  VideoSettings settings = profile("zero-w-wifi");
+  const Machine older = pi("imx219", {"sensor-config"});
+  EXPECT_EQ(describe(plan_source(settings, older).chain),
+            "libcamerasrc name=camera ! " + ribbon_format(640, 480, 30) +
+                " ! tpuscan name=join ! fakesink async=false sync=false  camera.src_0 ! "
+                "video/x-raw,format=RGB,width=1640,height=1232,framerate=30/1 ! join.scan");
+  for (const char* size : {"1640x922", "3280x2464", "800x600"}) {
+    settings.camera.scan = size;
+    EXPECT_FALSE(plan_source(settings, older).asks_for_scan) << size;
+  }
+  EXPECT_TRUE(plan_source(settings, pi("imx219")).asks_for_scan);
+  settings.camera.rotation = 180;
+  EXPECT_FALSE(plan_source(settings, pi("imx219")).asks_for_scan);
 }
 
 TEST_F(Plans, AWebcamGivesRawFramesUnlessOnlyMjpegIsFastEnough) {

@@ -10,7 +10,7 @@
 
 enum { kFrames = 60, kPeriodNs = 1000000000 / 30, kSilenceSeconds = 4 };
 
-static int mode_frames;  // of the stream that only chooses the sensor's mode
+static int frames[2];  // of the picture, and of the larger stream
 
 static void wait_for_next_frame(void) {
   struct timespec now;
@@ -22,15 +22,16 @@ static void wait_for_next_frame(void) {
 
 int ARGBToNV12(const uint8_t* pattern, int pattern_stride, uint8_t* luma, int luma_stride,
                uint8_t* chroma, int chroma_stride, int width, int height) {
-  static int flight = -1, count;
-  if (width > 1000) return ++mode_frames, 0;
-  if (flight < 0) flight = open("/rig/flight.nv12", O_RDONLY);
+  static int films[2];
+  const int large = width > 1000;
+  if (!films[large]) films[large] = open(large ? "/rig/scan.nv12" : "/rig/flight.nv12", O_RDONLY);
+  const int flight = films[large];
   // The virtual camera crashes if its thread is interrupted just after it completes a request.
   sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1});
-  wait_for_next_frame();
+  if (!large) wait_for_next_frame();
 
   const ssize_t size = (ssize_t)width * height;
-  const off_t start = count++ % kFrames * size * 3 / 2;
+  const off_t start = frames[large]++ % kFrames * size * 3 / 2;
   return pread(flight, luma, size, start) != size ||
          pread(flight, chroma, size / 2, start + size) != size / 2;
 }
@@ -45,5 +46,5 @@ int gst_video_frame_copy(void* to, const void* from) {
 }
 
 __attribute__((destructor)) static void report(void) {
-  fprintf(stderr, "copies=%d mode_frames=%d\n", copies, mode_frames);
+  fprintf(stderr, "copies=%d large_frames=%d\n", copies, frames[1]);
 }

@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 WORK = ROOT / "build/pi-rig"
 FLIGHT_FRAMES = 60  # as in camera.c
 LIMIT_SECONDS = 3600
+FULL_FIELD = (1296, 972)  # as in virtual.yaml
 
 
 @dataclass
@@ -29,12 +30,17 @@ class Case:
     pal: bool = False
     sensor: str = "ov5647"
     old_libcamera: bool = False
+    scan: str = "auto"
     silence: bool = False
     warnings: str = ""  # a pattern for those that must come; no other may
 
     @property
     def encodes(self):
         return self.profile == "zero-w-wifi"
+
+    @property
+    def scans(self):
+        return self.scan == "auto" and self.sensor == "ov5647"
 
 
 CASES = {
@@ -45,7 +51,9 @@ CASES = {
     "late-encoder": Case("zero-w-wifi", 10, encoder_delay_ms=12000, warnings="gives nothing back"),
     "silent-camera": Case("zero-w-wifi", 13, silence=True, warnings="no signal from"),
     "old-libcamera": Case("zero-w-wifi", 5, old_libcamera=True),
-    # The virtual camera does not have this sensor's mode.
+    "no-scan": Case("zero-w-wifi", 5, old_libcamera=True, scan="off"),
+    # The virtual camera has neither this size nor this sensor's mode.
+    "refused-scan": Case("zero-w-wifi", 5, scan="1280x960", warnings="refuses a second stream"),
     "refused-mode": Case("zero-w-analogue", 5, sensor="imx219", old_libcamera=True,
                          warnings="not-negotiated|refuses these settings"),
 }
@@ -65,6 +73,7 @@ def copy_programs(root, folder):
 
 def profile_of(case):
     text = (ROOT / "configs" / f"{case.profile}.toml").read_text()
+    text = text.replace('scan = "auto"', f'scan = "{case.scan}"')
     return text.replace("width = 640\nheight = 480", "width = {}\nheight = {}".format(*case.size))
 
 
@@ -124,6 +133,7 @@ def main():
     shutil.rmtree(WORK, ignore_errors=True)
     copy_programs(root, WORK / "rig")
     shutil.copy(HERE / "guest.sh", WORK / "rig")
+    render_flight(FULL_FIELD, WORK / "rig/scan.nv12")
     make_initramfs(root)
     passed = [run_case(root, name) for name in arguments.case or CASES]
     print(f"The logs and pictures are in {WORK}.")

@@ -82,7 +82,7 @@ def judge(case, seen, flight):
             re.search(case.warnings, warning) for warning in warnings)
     else:
         checks["it gives no warning"] = not warnings
-    # The virtual camera moves a pattern for the second stream, on the guest's one CPU.
+    # The older virtual camera is slow to move the second stream's pattern, on the guest's one CPU.
     if not case.warnings and not case.old_libcamera:
         checks[f"{counters['delivered']} frames come out in {case.seconds} s"] = (
             counters["delivered"] >= 0.97 * 30 * case.seconds)
@@ -91,8 +91,12 @@ def judge(case, seen, flight):
         of_no_signal = counters["no_signal"] and 2 * counters["no_signal"] + UNSHOWN_PICTURES
         checks["no frame of the camera's is copied"] = (
             counters["copies"] <= of_no_signal + SPARE_COPIES)
-    if case.old_libcamera and not case.warnings:
-        checks["a second stream asks for the full field"] = counters["mode_frames"] > 0
+    if case.scans:
+        checks["the second stream is searched"] = bool(re.search("Scan: +1296x972 NV12", log))
+    if case.scan == "off":
+        checks["a second stream asks for the full field"] = counters["large_frames"] > 0
+    if "second stream" in case.warnings:
+        checks["it says so once"] = len(warnings) == 1
     if case.silence:
         checks["NO SIGNAL stands in for a while"] = counters.get("no_signal", 0) > 0
     if case.encodes:

@@ -140,10 +140,7 @@ vision::Uncertainty Locator::uncertainty(const Aircraft& aircraft) const {
       .tilt_degrees = std::hypot(vision::Uncertainty().tilt_degrees, turn, lean)};
 }
 
-Sight Locator::view(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const {
-  const Nanoseconds latency = from_seconds(settings_.latency_ms / 1000);
-  const Aircraft aircraft = telemetry.at(time, latency);
-  if (!aircraft.problem.empty()) return Sight(aircraft.problem);
+Sight Locator::aim(const Aircraft& aircraft, FrameShape shape) const {
   Sight sight = optics(shape);
   if (!sight) return sight;
   if (!settings_.has_aim()) return Sight("no pitch_degrees is given under [view]");
@@ -152,11 +149,35 @@ Sight Locator::view(const Telemetry& telemetry, Telemetry::Time time, FrameShape
   if (settings_.gimbal && aircraft.zoom) {
     sight->lens = zoomed(*sight, calibration_.has_value(), aircraft.zoom->hfov_degrees);
   }
+  sight->viewpoint.rotation = *now;
+  return sight;
+}
+
+Sight Locator::gaze(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const {
+  const Aircraft aircraft = telemetry.at(time, from_seconds(settings_.latency_ms / 1000));
+  if (!aircraft.attitude || aircraft.attitude->may_be_turned || aircraft.is_landed ||
+      aircraft.is_crowded) {
+    return Sight(aircraft.problem);
+  }
+  Sight sight = aim(aircraft, shape);
+  if (!sight || !aircraft.position) return sight;
+  sight->viewpoint.height = std::max(0.0, aircraft.position->height);
+  sight->viewpoint.velocity = aircraft.position->velocity;
+  return sight;
+}
+
+Sight Locator::view(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const {
+  const Nanoseconds latency = from_seconds(settings_.latency_ms / 1000);
+  const Aircraft aircraft = telemetry.at(time, latency);
+  if (!aircraft.problem.empty()) return Sight(aircraft.problem);
+  Sight sight = aim(aircraft, shape);
+  if (!sight) return sight;
+  const vision::Rotation now = sight->viewpoint.rotation;
   const auto before = rotation(telemetry.at(time, latency + from_seconds(kSpinInterval)));
-  const vision::Direction turn = (*now * before.value_or(*now).inverse()).turn();
+  const vision::Direction turn = (now * before.value_or(now).inverse()).turn();
   sight->viewpoint = {.place = aircraft.position->place,
                       .height = aircraft.position->height,
-                      .rotation = *now,
+                      .rotation = now,
                       .velocity = aircraft.position->velocity,
                       .spin = {turn.forward / kSpinInterval, turn.right / kSpinInterval,
                                turn.down / kSpinInterval}};

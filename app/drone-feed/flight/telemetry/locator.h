@@ -28,6 +28,9 @@ class Locator {
 
   /// It allows for the camera's latency.
   Vantage at(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const;
+  /// Which way the camera looks in flight, which takes no GPS. The height is 0 if it is not known.
+  vision::OrReason<vision::GroundView> gaze(const Telemetry& telemetry, Telemetry::Time time,
+                                            FrameShape shape) const;
 
   /// Gives the aircraft its `problem`, and takes away a position that cannot be trusted.
   static Aircraft judge(Aircraft aircraft);
@@ -35,6 +38,8 @@ class Locator {
  private:
   vision::OrReason<vision::GroundView> view(const Telemetry& telemetry, Telemetry::Time time,
                                             FrameShape shape) const;
+  /// A view with its lens, its aspect and the camera's rotation.
+  vision::OrReason<vision::GroundView> aim(const Aircraft& aircraft, FrameShape shape) const;
   /// A view with only its lens and its aspect.
   vision::OrReason<vision::GroundView> optics(FrameShape shape) const;
   reading::Gimbal::Frame frame_of(const reading::Gimbal& gimbal) const;

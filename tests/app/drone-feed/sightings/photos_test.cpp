@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace tpu::feed {
 namespace {
 
@@ -32,6 +34,35 @@ TEST(PhotoChooser, ACrowdCostsNoMoreCopiesThanOneObjectCan) {
     copies += !chooser.choose({&newcomer}, frame * 100ms).empty();
   }
   EXPECT_EQ(copies, 50);
+}
+
+TEST(Cutout, HoldsItsBoxInEveryKindOfFormat) {
+  gst_init(nullptr, nullptr);
+  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_NV12,
+                                      GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_YUY2}) {
+    GstVideoInfo video;
+    gst_video_info_set_format(&video, format, 402, 300);
+    const Frame scan{Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, video.size, nullptr)),
+                     Owned<GstCaps>(gst_video_info_to_caps(&video))};
+    const auto place = [](const GstVideoInfo& info, int component, int x, int y) {
+      const GstVideoFormatInfo& layout = *info.finfo;
+      return GST_VIDEO_INFO_COMP_OFFSET(&info, component) +
+             gsize(y >> layout.h_sub[component]) * GST_VIDEO_INFO_COMP_STRIDE(&info, component) +
+             gsize(x >> layout.w_sub[component]) * layout.pixel_stride[component];
+    };
+    gst_buffer_memset(scan.buffer.get(), 0, 0, video.size);
+    for (int i = 0; i < 3; ++i)
+      gst_buffer_memset(scan.buffer.get(), place(video, i, 201, 150), 7 + i, 1);
+
+    const Cutout cutout = cut_out(scan, {0.5F, 0.5F, 0.55F, 0.6F}, 201);
+    const GstVideoInfo part = cutout.pixels.info();
+    EXPECT_EQ(part.height, 30 + 2 * 32);
+    const auto x = static_cast<int>(std::lround(cutout.box.left * part.width));
+    const auto y = static_cast<int>(std::lround(cutout.box.top * part.height));
+    for (int i = 0; i < 3; ++i)
+      EXPECT_EQ(Mapped(cutout.pixels.buffer.get()).view().at(place(part, i, x, y)), 7 + i)
+          << format;
+  }
 }
 
 }  // namespace

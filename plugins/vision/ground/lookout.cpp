@@ -1,0 +1,73 @@
+#include "plugins/vision/ground/lookout.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tpu::vision {
+namespace {
+
+/// In the pixels of a tile: nothing smaller is found, few people are, and about half of them are.
+constexpr double kLeastPixels = 10, kFewPixels = 20, kHalfPixels = 30;
+/// The attitude may be this far out, as the sine of the angle.
+constexpr double kAttitudeSlack = 2 * kDegree;
+
+double dot(const Direction& a, const Direction& b) {
+  return a.forward * b.forward + a.right * b.right + a.down * b.down;
+}
+
+}  // namespace
+
+void Lookout::trace_rays(const GroundView& view) {
+  lens_ = view.lens;
+  aspect_ = view.aspect;
+  for (int row = 0; row < kCorners; ++row) {
+    for (int column = 0; column < kCorners; ++column) {
+      rays_[row * kCorners + column] =
+          lens_.ray({1.0 * column / Cells::kSide, 1.0 * row / Cells::kSide}, aspect_);
+    }
+  }
+}
+
+Prospect Lookout::prospect(const GroundView& view, int width, double largest_metres) {
+  if (view.lens != lens_ || view.aspect != aspect_) trace_rays(view);
+  const Viewpoint& from = view.viewpoint;
+  const Rotation to_camera = from.rotation.inverse();
+  const double course = std::atan2(from.velocity.right, from.velocity.forward);
+  const Direction down = to_camera * Direction{0, 0, 1};
+  const Direction ahead = to_camera * Direction{std::cos(course), std::sin(course), 0};
+  // A ray that sinks by less than this for each metre of its length shows a thing smaller.
+  const double focal = lens_.focal_x * width;
+  const auto least_sink = [&](double metres, double pixels) {
+    return from.height * pixels / (metres * focal);
+  };
+
+  std::array<double, std::tuple_size_v<decltype(rays_)>> sinks{};
+  const double for_people = least_sink(kPersonMetres, kFewPixels);
+  double steepest = 0, first = INFINITY, last = -INFINITY;
+  for (size_t i = 0; i < rays_.size(); ++i) {
+    const std::optional<Direction>& ray = rays_[i];
+    sinks[i] = ray ? dot(*ray, down) : 1;  // where the lens is not known, anything may be
+    if (!ray) continue;
+    steepest = std::max(steepest, sinks[i]);
+    if (from.height <= 0 || sinks[i] < for_people) continue;
+    const double along = from.height * dot(*ray, ahead) / sinks[i];
+    first = std::min(first, along);
+    last = std::max(last, along);
+  }
+
+  Prospect prospect{.useful_height = steepest * kPersonMetres * focal / kHalfPixels};
+  if (first <= last) prospect.passage_metres = last - first;
+  // If all the ground is too far away, it is still the best that there is to look at.
+  const double for_anything = least_sink(largest_metres, kLeastPixels);
+  const double limit = (for_anything < steepest ? for_anything : 0) - kAttitudeSlack;
+  for (int row = 0; row < Cells::kSide; ++row) {
+    for (int column = 0; column < Cells::kSide; ++column) {
+      const double* top = &sinks[row * kCorners + column];
+      if (std::max({top[0], top[1], top[kCorners], top[kCorners + 1]}) < limit)
+        prospect.skipped.add(column, row);
+    }
+  }
+  return prospect;
+}
+
+}  // namespace tpu::vision
