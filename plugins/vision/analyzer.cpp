@@ -136,9 +136,10 @@ const TensorFormat& Analyzer::picture() const {
   return *state_->picture;
 }
 
-Scaler Analyzer::make_scaler(const FrameFormat& frame, bool flipped, Fit fit) const {
+Scaler Analyzer::make_scaler(const FrameFormat& frame, bool flipped, Fit fit, bool nearest) const {
   TensorFormat tensor = picture();
   tensor.flipped = flipped;
+  tensor.nearest = nearest;
   return {frame, tensor, fit == Fit::kAuto ? state_->interpretation.fit : fit};
 }
 

@@ -75,7 +75,9 @@ class Analyzer {
   /// Throws Error if the model does not take one picture.
   const TensorFormat& picture() const;
   /// Throws the same. `flipped`: Session::input_is_flipped(0). kAuto is the interpretation's fit.
-  Scaler make_scaler(const FrameFormat& frame, bool flipped, Fit fit = Fit::kAuto) const;
+  /// `nearest` is as in TensorFormat.
+  Scaler make_scaler(const FrameFormat& frame, bool flipped, Fit fit = Fit::kAuto,
+                     bool nearest = false) const;
   /// Class numbers from names or numbers between commas. Throws Error for one that the model
   /// lacks. Any thread may call it, as it may those above.
   std::vector<int> parse_classes(std::string_view list) const;

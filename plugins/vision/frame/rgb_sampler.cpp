@@ -6,7 +6,9 @@
 namespace tpu::vision {
 
 RgbSampler::RgbSampler(const Sampling& sampling)
-    : is_unscaled_(sampling.unscaled), count_(sampling.columns.size()) {
+    : is_unscaled_(sampling.unscaled),
+      is_nearest_(sampling.nearest),
+      count_(sampling.columns.size()) {
   const auto& [green, blue, red] = layout_of(sampling.format.pixels).channels;
   const int left = sampling.columns.front().first, colors = std::min(blue.offset, red.offset);
   step_ = green.step;
@@ -32,11 +34,22 @@ const uint8_t* RgbSampler::copy_of(const Frame& frame, int y) {
   return copy + (first_ - begin_);
 }
 
+template <bool kBlueFirst>
+void RgbSampler::pick(const uint8_t* pixels, uint8_t* rgb) const {
+  for (const Column *column = columns_.data(), *end = column + columns_.size(); column != end;) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kBlock; ++i, ++column, rgb += 3)
+      copy_pixel<kBlueFirst>(pixels + column->offset, rgb);
+  }
+}
+
 void RgbSampler::sample(const Frame& frame, Neighbours row, uint8_t* out) {
   const uint8_t* const top = copy_of(frame, row.first);
   uint8_t* const rgb = &rgb_[3 * kBlock];
   if (is_unscaled_) {
     reorder(top, columns_.size(), rgb);
+  } else if (is_nearest_) {
+    is_blue_first_ ? pick<true>(top, rgb) : pick<false>(top, rgb);
   } else {
     mix_pixels({top, copy_of(frame, row.second()), row.weight}, columns_, rgb);
   }

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
 #include "plugins/vision/frame/row_sampler.h"
+#include "plugins/vision/word.h"
 
 namespace tpu::vision {
 
@@ -40,15 +42,24 @@ class RgbSampler : public RowSampler {
     return byte / 3 * pitch + (is_blue_first_ ? 2 - byte % 3 : byte % 3);
   }
 
+  /// As a word, whose last byte the next pixel must cover.
+  template <bool kBlueFirst>
+  static void copy_pixel(const uint8_t* pixel, uint8_t* rgb) {
+    const uint32_t word = kBlueFirst ? __builtin_bswap32(word_at(pixel - 1)) : word_at(pixel);
+    std::memcpy(rgb, &word, sizeof word);
+  }
+
   virtual void mix_pixels(Rows rows, std::span<const Column> columns, uint8_t* rgb) const = 0;
   /// For an unscaled row.
   virtual void reorder(const uint8_t* pixels, size_t count, uint8_t* rgb) const = 0;
 
  private:
+  template <bool kBlueFirst>
+  void pick(const uint8_t* pixels, uint8_t* rgb) const;
   const uint8_t* copy_of(const Frame& frame, int y);
 
   int step_;
-  bool is_blue_first_, is_unscaled_;
+  bool is_blue_first_, is_unscaled_, is_nearest_;
   size_t count_;
   int begin_, first_, end_;  // in a row's bytes: the copy's start, its first colour, and its end
   std::vector<Column> columns_;

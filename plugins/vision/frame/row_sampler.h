@@ -47,6 +47,7 @@ struct Sampling {
   std::vector<Neighbours> columns;  // ascending
   bool first_channel_only = false;  // as stored, a byte for each column; otherwise R, G and B
   bool unscaled = false;            // the columns are all of the frame's, and no rows are mixed
+  bool nearest = false;             // neither columns nor rows are mixed
 
   bool is_from_rgb() const { return layout_of(format.pixels).model == ColorModel::kRgb; }
   size_t channel_count() const { return first_channel_only ? 1 : 3; }

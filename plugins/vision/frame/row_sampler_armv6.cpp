@@ -186,10 +186,10 @@ Column take(const Column*& next) {
   return {luma, u, weights, rgb};
 }
 
-constexpr int kTwoRows = 0;    // as a step of luma: see down_and_across
+constexpr int kTwoRows = -1;   // as a step of luma: see down_and_across
 constexpr size_t kUnroll = 4;  // columns made at a time
 
-/// kChromaStep is 0 for columns whose two pixels share their chroma. V lies kToV bytes from U.
+/// A step is 0 where a column takes only one sample. V lies kToV bytes from U.
 template <int kLumaStep, int kChromaStep, int kToV>
 void make_pixels(std::span<const Column> columns, uint32_t row_weights, const uint32_t* y_table,
                  const uint32_t* u_table, const uint32_t* v_table) {
@@ -220,7 +220,7 @@ Passes passes() {
 template <int kLumaStep>
 Passes passes_for(const Layout& layout) {
   const Channel &u = layout.channels[1], &v = layout.channels[2];
-  if (u.step == 4) return passes<2, 4, 2>();
+  if (u.step == 4) return passes < kLumaStep == 0 ? 0 : 2, 4, 2 > ();
   if (u.step == 1) return passes<kLumaStep, 1, kPitch>();
   return u.offset < v.offset ? passes<kLumaStep, 2, 1>() : passes<kLumaStep, 2, -1>();
 }
@@ -237,7 +237,7 @@ class Armv6Sampler final : public RowSampler {
     const size_t source_pixels = sampling.columns.back().first - sampling.columns.front().first;
     is_sparse_ = luma.step == 1 && 2 * source_pixels > 3 * sampling.columns.size();
     halves_are_cheap_ = source_pixels < 3 * sampling.columns.size();
-    one_row_ = passes_for<1>(layout);
+    one_row_ = sampling.nearest ? passes_for<0>(layout) : passes_for<1>(layout);
     two_rows_ = passes_for<kTwoRows>(layout);
 
     uint8_t* rgb = rgb_.data();
@@ -320,14 +320,11 @@ class Armv6RgbSampler final : public RgbSampler {
     }
   }
 
-  // Each pixel is stored as a word, whose last byte the next one covers.
   void reorder(const uint8_t* pixels, size_t count, uint8_t* rgb) const override {
     for (const uint8_t* const end = rgb + 3 * count; rgb != end;) {
 #pragma GCC unroll 16
-      for (size_t i = 0; i < kBlock; ++i, pixels += kStep, rgb += 3) {
-        const uint32_t word = kBlueFirst ? __builtin_bswap32(word_at(pixels - 1)) : word_at(pixels);
-        std::memcpy(rgb, &word, sizeof word);
-      }
+      for (size_t i = 0; i < kBlock; ++i, pixels += kStep, rgb += 3)
+        copy_pixel<kBlueFirst>(pixels, rgb);
     }
   }
 };

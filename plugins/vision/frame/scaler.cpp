@@ -60,6 +60,10 @@ std::vector<Neighbours> neighbours_along(const Axis& axis, bool smooth) {
   return all;
 }
 
+void snap_to_pixels(std::vector<Neighbours>& all) {
+  for (Neighbours& each : all) each = {each.weight < kFullWeight / 2 ? each.first : each.second()};
+}
+
 void check_tensor(const TensorFormat& tensor) {
   if (tensor.width < 1 || tensor.height < 1 || tensor.width > kMaxTensorSide ||
       tensor.height > kMaxTensorSide) {
@@ -126,10 +130,17 @@ Scaler::Scaler(const FrameFormat& frame, const TensorFormat& tensor, Fit fit, Co
   const bool luma_from_rgb = one_channel && model == ColorModel::kRgb;
   const bool smooth =
       tensor.smooth && (x.source.size >= 2 * x.target.size || y.source.size >= 2 * y.target.size);
-  const Sampling sampling{frame, neighbours_along(x, smooth), one_channel && !luma_from_rgb,
-                          x.unscaled() && y.unscaled()};
+  const bool nearest =
+      tensor.nearest && !smooth && x.source.size > x.target.size && y.source.size > y.target.size;
+  Sampling sampling{frame, neighbours_along(x, smooth), one_channel && !luma_from_rgb,
+                    x.unscaled() && y.unscaled(), nearest};
+  std::vector<Neighbours> rows = neighbours_along(y, smooth);
+  if (nearest) {
+    snap_to_pixels(sampling.columns);
+    snap_to_pixels(rows);
+  }
   plan_ = std::make_unique<Plan>(
-      Plan{frame, x, y, neighbours_along(y, smooth), make_sampler(sampling, path),
+      Plan{frame, x, y, std::move(rows), make_sampler(sampling, path),
            TensorWriter(tensor, one_channel ? 1 : 3, sampled_levels(sampling)), luma_from_rgb,
            std::vector<uint8_t>(3 * sampling.columns.size())});
   if (smooth) plan_->smoother.emplace(sampling);

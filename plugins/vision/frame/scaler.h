@@ -24,6 +24,7 @@ struct TensorFormat {
   bool bars_after = false;  // they are on the right or below, and not on both sides
   bool bgr = false;         // blue is stored first
   bool smooth = false;      // a frame of twice the size or more gets four samples to a pixel
+  bool nearest = false;     // a frame that shrinks is not mixed, but gives its nearest pixels
 };
 
 enum class CodePath { kBest, kPortable };

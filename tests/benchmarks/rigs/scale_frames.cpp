@@ -33,7 +33,7 @@ Frame frame_in(uint8_t* bytes, const std::string& name, int width, int height) {
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   if (words.size() != 6) {
-    std::cerr << "usage: scale_frames FILE FORMAT WIDTH HEIGHT tuned|portable|tile COUNT\n";
+    std::cerr << "usage: scale_frames FILE FORMAT WIDTH HEIGHT tuned|portable|nearest|tile COUNT\n";
     return 2;
   }
   const int width = std::stoi(words[2]), height = std::stoi(words[3]);
@@ -44,8 +44,8 @@ int main(int count, char** arguments) try {
 
   Frame frame = frame_in(pixels.data(), words[1], width, height);
   if (words[4] == "tile") frame = crop(frame, placed_as_tile(frame.format, {170, 90, 300, 300}));
-  Scaler scaler(frame.format, {300, 300}, Fit::kStretch,
-                words[4] == "portable" ? CodePath::kPortable : CodePath::kBest);
+  Scaler scaler(frame.format, {.width = 300, .height = 300, .nearest = words[4] == "nearest"},
+                Fit::kStretch, words[4] == "portable" ? CodePath::kPortable : CodePath::kBest);
   for (int left = std::stoi(words[5]); left > 0; --left) scaler.scale(frame, tensor);
   return 0;
 } catch (const std::exception& error) {

@@ -114,6 +114,9 @@ def armv6(rig: Rig) -> Iterator[Row]:
                            for way in ("tuned", "portable"))
         yield row(rig, f"RGB {width}x{height} to a 300x300 tensor", tuned, 4,
                   f"{millions(portable)} (our portable code)")
+    for pixels, goal in [("NV12", 1.7), ("RGB", 0.6)]:
+        look = scaled(rig, emulator, pixels, WIDTH, HEIGHT, "nearest")
+        yield row(rig, f"the nearest pixels of {pixels} {WIDTH}x{HEIGHT}", look, goal)
     for pixels, goal in [("NV12", 1.5), ("RGB", 0.15), ("BGR", 0.5)]:
         tile = scaled(rig, emulator, pixels, *SCAN, "tile")
         yield row(rig, f"a tile of {pixels} to a 300x300 tensor", tile, goal)

@@ -126,6 +126,29 @@ TEST(Scaler, BothPathsAgreeOnWideFrames) {
   }
 }
 
+TEST(Scaler, CanTakeTheNearestPixelsOfAFrameThatShrinks) {
+  cv::RNG random(13);
+  for (const PixelFormat pixels : test::all_pixel_formats()) {
+    SCOPED_TRACE(static_cast<int>(pixels));
+    TestFrame source(cv::Mat(24, 640, CV_8UC3, cv::Scalar()), {pixels}, 3);
+    fill_at_random(source, random);
+    const cv::Mat whole = picture_of(scaled(source.frame(), {640, 24}), {640, 24});
+    const TensorFormat tensor{.width = 300, .height = 15, .nearest = true};
+    cv::Mat expected(15, 300, CV_8UC3);
+    for (int y = 0; y < 15; ++y) {
+      for (int x = 0; x < 300; ++x)
+        expected.at<cv::Vec3b>(y, x) =
+            whole.at<cv::Vec3b>((2 * y + 1) * 24 / 30, (2 * x + 1) * 640 / 600);
+    }
+    for (const CodePath path : {CodePath::kBest, CodePath::kPortable}) {
+      const Bytes bytes = scaled(source.frame(), tensor, Fit::kStretch, path);
+      EXPECT_EQ(cv::norm(picture_of(bytes, tensor), expected), 0);
+    }
+    EXPECT_EQ(scaled(source.frame(), {.width = 300, .height = 30, .nearest = true}),
+              scaled(source.frame(), {300, 30}));
+  }
+}
+
 TEST(Scaler, AnUnscaledRegionIsThatPartOfTheWholeFrame) {
   cv::RNG random(5);
   for (int round = 0; round < 150; ++round) {
