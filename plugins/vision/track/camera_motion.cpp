@@ -17,6 +17,8 @@ constexpr float kSudden = 1.5F;     // in the same, from one frame's motion to t
 constexpr int kLeastAgreeing = 5;
 constexpr int kPlenty = 10;
 constexpr float kLeastShare = 0.3F;
+constexpr float kLeastLead = 0.5F;     // of the first patches' weight, for their motion to be tried
+constexpr float kSure = 0.7F;          // a confidence that more patches would not change
 constexpr float kLeastSpread = 0.17F;  // of the frame's diagonal; one object's patches are closer
 constexpr float kMostTurn = 0.3F;      // 17 degrees or 30 % between two frames
 
@@ -48,6 +50,10 @@ MotionEstimator::MotionEstimator(const FrameFormat& format)
       pixel_(1.0F / current_.full.width,
              static_cast<float>(format.height) / format.width / current_.full.height) {
   flows_.reserve(kMostPatches);
+  for (int row = 0, top; (top = patch_start(row, current_.full.height)) >= 0; ++row) {
+    for (int column = 0, left; (left = patch_start(column, current_.full.width)) >= 0; ++column)
+      quarters_[(row + column) % quarters_.size()].push_back({left, top});
+  }
 }
 
 Vector MotionEstimator::to_widths(Vector pixels) const {
@@ -63,29 +69,50 @@ void MotionEstimator::forget() {
   last_ = {};
 }
 
-/// Returns the weight of all the patches that had detail, found or not.
-float MotionEstimator::collect_flows(std::span<const Object> objects) {
+template <class Find>
+void MotionEstimator::collect_flows(std::span<const Corner> corners,
+                                    std::span<const Object> objects, const Find& find) {
   const int width = previous_.full.width, height = previous_.full.height;
-  const Vector whole = coarse_shift(previous_, current_);
-  const Vector middle = to_widths(Vector(width / 2.0F, height / 2.0F));
-  float total = 0;
-  flows_.clear();
-  for (int row = 0, top; (top = patch_start(row, height)) >= 0; ++row) {
-    for (int column = 0, left; (left = patch_start(column, width)) >= 0; ++column) {
-      const Patch patch(previous_, left, top);
-      if (!patch.is_distinct()) continue;
-      const Vector centre = patch.centre(), from = to_widths(centre);
-      const float weight =
-          any_covers(objects, centre.real() / width, centre.imag() / height) ? kObjectWeight : 1;
-      total += weight;
-      const Vector guesses[] = {to_pixels(last_(from) - from),
-                                whole + to_pixels((last_.turn - 1.0F) * (from - middle)), 0};
-      if (const std::optional<Vector> shift = patch.find(current_, guesses)) {
-        flows_.push_back({from, from + to_widths(*shift), weight});
-      }
-    }
+  for (const auto& [left, top] : corners) {
+    const Patch patch(previous_, left, top);
+    if (!patch.is_distinct()) continue;
+    const Vector centre = patch.centre(), from = to_widths(centre);
+    const float weight =
+        any_covers(objects, centre.real() / width, centre.imag() / height) ? kObjectWeight : 1;
+    total_weight_ += weight;
+    if (const std::optional<Vector> shift = find(patch, from))
+      flows_.push_back({from, from + to_widths(*shift), weight});
   }
-  return total;
+}
+
+// Over ground with detail, a quarter of the patches give the motion, and another quarter need only
+// confirm it. Otherwise all are searched for.
+CameraMotion MotionEstimator::follow_patches(std::span<const Object> objects) {
+  const Vector whole = coarse_shift(previous_, current_);
+  const Vector middle = to_widths(Vector(previous_.full.width, previous_.full.height) / 2.0F);
+  const auto search = [&](const Patch& patch, Vector from) {
+    const Vector guesses[] = {to_pixels(last_(from) - from),
+                              whole + to_pixels((last_.turn - 1.0F) * (from - middle)), 0};
+    return patch.find(current_, guesses);
+  };
+  flows_.clear();
+  total_weight_ = 0;
+  collect_flows(quarters_[0], objects, search);
+
+  const size_t searched = flows_.size();
+  const float searched_weight = total_weight_;
+  const Similarity rough = most_supported();
+  if (support(rough) > kLeastLead * total_weight_) {
+    collect_flows(quarters_[2], objects, [&](const Patch& patch, Vector from) {
+      return patch.settle(current_, to_pixels(rough(from) - from));
+    });
+    if (const CameraMotion motion = refine(rough); motion.confidence > kSure) return motion;
+    flows_.resize(searched);
+    total_weight_ = searched_weight;
+  }
+  for (const std::vector<Corner>& quarter : std::span(quarters_).subspan(1))
+    collect_flows(quarter, objects, search);
+  return refine(most_supported());
 }
 
 float MotionEstimator::support(const Similarity& motion) const {
@@ -103,6 +130,7 @@ Similarity MotionEstimator::most_supported() const {
   Similarity best;
   float most = support(best);
   const size_t count = flows_.size();
+  if (count < kLeastAgreeing) return best;
   for (size_t i = 0; i < count; ++i) {
     const Flow& a = flows_[i];
     const Flow& b = flows_[(i + count / (2 + i % 3)) % count];
@@ -118,7 +146,7 @@ Similarity MotionEstimator::most_supported() const {
 }
 
 /// Least squares over the patches that agree with a rough motion, if they are enough to trust.
-CameraMotion MotionEstimator::refine(const Similarity& rough, float total_weight) const {
+CameraMotion MotionEstimator::refine(const Similarity& rough) const {
   int count = 0;
   float weight = 0, squares = 0;
   Vector from, to, products;
@@ -131,7 +159,7 @@ CameraMotion MotionEstimator::refine(const Similarity& rough, float total_weight
     squares += flow.weight * std::norm(flow.from);
     products += flow.weight * flow.to * std::conj(flow.from);
   }
-  if (count < kLeastAgreeing || weight < kLeastShare * total_weight) return {};
+  if (count < kLeastAgreeing || weight < kLeastShare * total_weight_) return {};
   from /= weight;
   to /= weight;
   const float spread = squares / weight - std::norm(from);
@@ -145,7 +173,7 @@ CameraMotion MotionEstimator::refine(const Similarity& rough, float total_weight
   if (count < kPlenty && change > std::norm(kSudden * pixel_.real())) return {};
 
   CameraMotion motion{{turn, to - turn * from},
-                      weight / total_weight * std::min(1.0F, static_cast<float>(count) / kPlenty)};
+                      weight / total_weight_ * std::min(1.0F, static_cast<float>(count) / kPlenty)};
   if (std::norm(to - from) + std::norm(turn - 1.0F) * spread < std::norm(kStill * pixel_.real())) {
     motion.scene = {};
   }
@@ -158,10 +186,8 @@ CameraMotion MotionEstimator::measure(const Frame& frame, std::span<const Object
   current_.sample(frame);
   if (!std::exchange(has_previous_, true)) return {};
 
-  const float total_weight = collect_flows(objects);
-  CameraMotion motion;
-  if (flows_.size() >= kLeastAgreeing) motion = refine(most_supported(), total_weight);
-  if (motion.known()) motion = refine(motion.scene, total_weight);
+  CameraMotion motion = follow_patches(objects);
+  if (motion.known()) motion = refine(motion.scene);
   last_ = motion.known() ? motion.scene : last_.scaled(0.5F);
   return motion;
 }

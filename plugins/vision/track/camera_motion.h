@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -38,6 +39,9 @@ class MotionEstimator {
   void forget();
 
  private:
+  struct Corner {
+    int left, top;
+  };
   struct Flow {
     Vector from, to;
     float weight;
@@ -45,17 +49,22 @@ class MotionEstimator {
 
   Vector to_widths(Vector pixels) const;
   Vector to_pixels(Vector widths) const;
-  float collect_flows(std::span<const Object> objects);
+  template <class Find>
+  void collect_flows(std::span<const Corner> corners, std::span<const Object> objects,
+                     const Find& find);
+  CameraMotion follow_patches(std::span<const Object> objects);
   float support(const Similarity& motion) const;
   Similarity most_supported() const;
-  CameraMotion refine(const Similarity& rough, float total_weight) const;
+  CameraMotion refine(const Similarity& rough) const;
 
   FrameFormat format_;
   Thumbnail previous_, current_;
   bool has_previous_ = false;
   Vector pixel_;  // a thumbnail pixel's width and height, in frame widths
+  std::array<std::vector<Corner>, 4> quarters_;  // of the patches: each has every fourth diagonal
   Similarity last_;
   std::vector<Flow> flows_;
+  float total_weight_ = 0;  // of the patches that had detail, found or not
 };
 
 }  // namespace tpu::vision

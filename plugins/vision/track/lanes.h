@@ -49,6 +49,8 @@ inline int add_distances_of_7(const uint8_t* a, const uint8_t* b, int sum) {
   return __usada8(word_at(a + 3) >> 8, word_at(b + 3) >> 8, sum);
 }
 
+inline int add_4(const uint8_t* pixels, int sum) { return __usada8(word_at(pixels), 0, sum); }
+
 #else
 
 /// Two numbers of 16 bits.
@@ -74,6 +76,10 @@ class Pair {
 inline int add_distances_of_7(const uint8_t* a, const uint8_t* b, int sum) {
   for (int i = 0; i < 7; ++i) sum += std::abs(a[i] - b[i]);
   return sum;
+}
+
+inline int add_4(const uint8_t* pixels, int sum) {
+  return sum + pixels[0] + pixels[1] + pixels[2] + pixels[3];
 }
 
 #endif

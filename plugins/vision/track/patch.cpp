@@ -159,9 +159,15 @@ std::optional<Patch::Mismatch> Patch::compare(const GreyPicture<int16_t>& next,
 }
 
 std::optional<Vector> Patch::find(const Thumbnail& next, std::span<const Vector> guesses) const {
-  const std::optional<Vector> start = search(next.half, guesses);
-  if (!start) return std::nullopt;
-  Vector shift = *start;
+  const std::optional<Vector> place = search(next.half, guesses);
+  if (!place) return std::nullopt;
+  // A guess that the search bears out is finer than what that found.
+  const bool guessed = std::norm(guesses.front() - *place) < 2;
+  return settle(next, guessed ? guesses.front() : *place);
+}
+
+std::optional<Vector> Patch::settle(const Thumbnail& next, Vector start) const {
+  Vector shift = start;
   const float gain = 2 / (xx_ * yy_ - xy_ * xy_);  // the gradients span two pixels
   for (int i = 1;; ++i) {
     const std::optional<Mismatch> mismatch = compare(next.full, shift);
@@ -169,7 +175,7 @@ std::optional<Vector> Patch::find(const Thumbnail& next, std::span<const Vector>
     const Vector step(gain * (yy_ * mismatch->along_x - xy_ * mismatch->along_y),
                       gain * (xx_ * mismatch->along_y - xy_ * mismatch->along_x));
     shift -= step;
-    if (std::norm(shift - *start) > 3 * 3) return std::nullopt;
+    if (std::norm(shift - start) > 3 * 3) return std::nullopt;
     if (std::norm(step) < 0.15F * 0.15F || i == kMostSteps) {
       return mismatch->energy < kMostMismatch * energy_ ? std::optional(shift) : std::nullopt;
     }

@@ -28,6 +28,8 @@ class Patch {
   bool is_distinct() const;
   /// Its shift, searched for near the best of the guesses. Nothing if no place looks like it.
   std::optional<Vector> find(const Thumbnail& next, std::span<const Vector> guesses) const;
+  /// The same with no search, for a shift that is already known to about a pixel.
+  std::optional<Vector> settle(const Thumbnail& next, Vector start) const;
 
  private:
   struct TwoPixels {

@@ -17,8 +17,7 @@ struct GreyPicture {
   std::vector<Level> pixels;
 };
 
-/// A frame's brightness at three small sizes. It takes the same number of samples from a frame of
-/// any resolution.
+/// A frame's brightness at three small sizes. It costs no more for a frame of a high resolution.
 class Thumbnail {
  public:
   explicit Thumbnail(const FrameFormat& format);
@@ -30,6 +29,7 @@ class Thumbnail {
 
  private:
   std::vector<int> columns_, rows_;  // of the frame: two for each of `full`'s
+  bool takes_runs_ = false;          // two, on a diagonal, in place of four single samples
 };
 
 }  // namespace tpu::vision

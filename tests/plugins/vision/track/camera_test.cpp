@@ -56,6 +56,7 @@ TEST(Lanes, GiveWhatPlainArithmeticGives) {
 
   const uint8_t x[] = {0, 255, 10, 20, 30, 40, 50}, y[] = {255, 0, 11, 18, 34, 32, 66};
   EXPECT_EQ(add_distances_of_7(x, y, 1000), 1000 + 2 * 255 + 31);
+  EXPECT_EQ(add_4(x + 1, 1000), 1000 + 255 + 60);
   EXPECT_EQ(add_capped_distances(x, y, 7, 10, 1000), 1000 + 3 * 10 + 15);
 }
 
