@@ -34,8 +34,10 @@ class FrameSurvey final : public Survey {
 
   void plan(const FrameFormat& format, bool live) override {
     live_ = live;
-    whole_scaler_ = analyzer_.make_scaler(format, flipped_);
     of_picture_ = tiles_for(format);
+    // Beside a schedule the whole frame is for large objects, which need no mixing of pixels.
+    whole_scaler_ =
+        analyzer_.make_scaler(format, flipped_, Fit::kAuto, of_picture_.schedule.has_value());
     of_scan_ = {};
     tiles_ = &of_picture_;
     own_tracker_.reset();
