@@ -8,32 +8,84 @@
 namespace tpu::vision {
 namespace {
 
-// Below this many bytes, a call of memset costs more than it saves.
-constexpr int kShortRun = 12;
-
 uint8_t to_byte(double value) { return std::clamp<long>(std::lround(value), 0, 255); }
 
-void fill_channel(const Frame& frame, const Channel& channel, const Rect& rect, uint8_t value) {
-  const int columns = ((rect.right - 1) >> channel.shift_x) - (rect.left >> channel.shift_x) + 1;
-  const int rows = ((rect.bottom - 1) >> channel.shift_y) - (rect.top >> channel.shift_y) + 1;
-  const int step = channel.step;
-  const ptrdiff_t stride = frame.strides[channel.plane];
-  uint8_t* const corner = channel.row(frame, rect.top) + channel.column(rect.left);
-  if (columns < kShortRun && rows > columns) {
-    for (int x = 0; x < columns; ++x) {
-#pragma GCC unroll 4
-      for (int y = 0; y < rows; ++y) corner[y * stride + x * step] = value;
-    }
-    return;
+/// The samples of one channel that a rectangle touches.
+struct Samples {
+  Samples(uint8_t* origin, ptrdiff_t row_stride, const Channel& channel, const Rect& rect)
+      : corner(origin + (rect.top >> channel.shift_y) * row_stride + channel.column(rect.left)),
+        stride(row_stride),
+        columns(((rect.right - 1) >> channel.shift_x) - (rect.left >> channel.shift_x) + 1),
+        rows(((rect.bottom - 1) >> channel.shift_y) - (rect.top >> channel.shift_y) + 1) {}
+
+  template <class Visit>
+  void each_row(Visit visit) const {
+    uint8_t* row = corner;
+    for (int left = rows; left > 1; --left, row += stride) visit(row);
+    visit(row);
   }
-  for (int y = 0; y < rows; ++y) {
-    uint8_t* const row = corner + y * stride;
-    if (step == 1) {
-      std::memset(row, value, columns);
-    } else {
-#pragma GCC unroll 4
-      for (int x = 0; x < columns; ++x) row[x * step] = value;
+
+  uint8_t* corner;
+  ptrdiff_t stride;
+  int columns, rows;
+};
+
+template <class T>
+void put(uint32_t pattern, uint8_t* to) {
+  const auto part = static_cast<T>(pattern);
+  std::memcpy(to, &part, sizeof part);
+}
+
+/// Fills `size` bytes of each row with a byte, or with a pair if `size` is even. Most shapes are
+/// thin lines, for which a call of memset costs more than it saves.
+[[gnu::always_inline]] inline void fill_runs(Samples samples, int size, uint32_t pattern) {
+  if (size == 1) return samples.each_row([=](uint8_t* row) { put<uint8_t>(pattern, row); });
+  if (size == 2) return samples.each_row([=](uint8_t* row) { put<uint16_t>(pattern, row); });
+  if (size < 4) {
+    return samples.each_row([=](uint8_t* row) {
+      put<uint16_t>(pattern, row);
+      put<uint8_t>(pattern, row + 2);
+    });
+  }
+  // The last words overlap those before them.
+  const int half = std::min(size - 4, 4);
+  samples.each_row([=](uint8_t* row) {
+    uint8_t* const last = row + size - 4 - half;
+    for (; row < last; row += 8) {
+      put<uint32_t>(pattern, row);
+      asm("");  // or GCC's vectoriser would store single bytes on ARMv6
+      put<uint32_t>(pattern, row + 4);
     }
+    put<uint32_t>(pattern, last);
+    put<uint32_t>(pattern, last + half);
+  });
+}
+
+/// For a channel whose samples touch, or two that alternate.
+template <int kStep, int kShift>
+void fill_plane(uint8_t* origin, ptrdiff_t stride, std::span<const Rect> rects, uint32_t pattern) {
+  for (const Rect& rect : rects) {
+    const Samples samples(origin, stride, {.step = kStep, .shift_x = kShift, .shift_y = kShift},
+                          rect);
+    fill_runs(samples, kStep * samples.columns, pattern);
+  }
+}
+
+void fill_channel(const Frame& frame, const Channel& channel, std::span<const Rect> rects,
+                  uint8_t value) {
+  uint8_t* const origin = channel.row(frame, 0);
+  const ptrdiff_t stride = frame.strides[channel.plane];
+  const int step = channel.step;
+  if (step == 1 && channel.shift_x == channel.shift_y) {
+    const auto fill = channel.shift_x == 0 ? fill_plane<1, 0> : fill_plane<1, 1>;
+    return fill(origin, stride, rects, value * 0x01010101U);
+  }
+  for (const Rect& rect : rects) {
+    const Samples samples(origin, stride, channel, rect);
+    samples.each_row([=](uint8_t* row) {
+#pragma GCC unroll 4
+      for (int x = 0; x < samples.columns; ++x) row[x * step] = value;
+    });
   }
 }
 
@@ -76,27 +128,46 @@ Canvas Canvas::without_chroma() const {
   return canvas;
 }
 
-void Canvas::fill(Rect rect, const Ink& ink) const {
+bool Canvas::clip(Rect& rect) const {
   rect = {std::max(rect.left, 0), std::max(rect.top, 0), std::min(rect.right, frame_.format.width),
           std::min(rect.bottom, frame_.format.height)};
-  if (rect.width() <= 0 || rect.height() <= 0) return;
-  for (int c = 0; c < channels_; ++c) {
-    fill_channel(frame_, layout_.channels[c], rect, ink[c]);
+  return rect.width() > 0 && rect.height() > 0;
+}
+
+void Canvas::fill_clipped(std::span<const Rect> rects, const Ink& ink) const {
+  const auto& [first, u, v] = layout_.channels;
+  fill_channel(frame_, first, rects, ink[0]);
+  if (channels_ == 1) return;
+  if (u.step == 2) {  // NV12 or NV21
+    const uint32_t pair = ink[1] << 8 * u.offset | ink[2] << 8 * v.offset;
+    return fill_plane<2, 1>(frame_.planes[1], frame_.strides[1], rects, pair * 0x00010001U);
   }
+  fill_channel(frame_, u, rects, ink[1]);
+  fill_channel(frame_, v, rects, ink[2]);
+}
+
+void Canvas::fill(Rect rect, const Ink& ink) const {
+  if (clip(rect)) fill_clipped({&rect, 1}, ink);
 }
 
 void Canvas::outline(const Rect& rect, int thickness, const Ink& ink, Point gap) const {
   if (std::min(rect.width(), rect.height()) <= 2 * thickness) return fill(rect, ink);
+  std::array<Rect, 8> parts;
+  size_t count = 0;
+  const auto add = [&](Rect part) {
+    if (clip(part)) parts[count++] = part;
+  };
   const int across = (rect.width() - gap.x) / 2, down = (rect.height() - gap.y) / 2;
   for (const int y : {rect.top, rect.bottom - thickness}) {
-    fill({rect.left, y, gap.x > 0 ? rect.left + across : rect.right, y + thickness}, ink);
-    if (gap.x > 0) fill({rect.right - across, y, rect.right, y + thickness}, ink);
+    add({rect.left, y, gap.x > 0 ? rect.left + across : rect.right, y + thickness});
+    if (gap.x > 0) add({rect.right - across, y, rect.right, y + thickness});
   }
   const int top = rect.top + thickness, bottom = rect.bottom - thickness;
   for (const int x : {rect.left, rect.right - thickness}) {
-    fill({x, top, x + thickness, gap.y > 0 ? rect.top + down : bottom}, ink);
-    if (gap.y > 0) fill({x, rect.bottom - down, x + thickness, bottom}, ink);
+    add({x, top, x + thickness, gap.y > 0 ? rect.top + down : bottom});
+    if (gap.y > 0) add({x, rect.bottom - down, x + thickness, bottom});
   }
+  fill_clipped({parts.data(), count}, ink);
 }
 
 // One rectangle for each run of pixels along the longer axis.

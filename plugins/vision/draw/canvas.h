@@ -74,6 +74,10 @@ class Canvas {
              const Shades& shades) const;
 
  private:
+  /// False if nothing is left.
+  bool clip(Rect& rect) const;
+  void fill_clipped(std::span<const Rect> rects, const Ink& ink) const;
+
   const Frame& frame_;
   const Layout& layout_;
   int channels_;
