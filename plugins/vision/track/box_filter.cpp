@@ -21,16 +21,20 @@ constexpr float kManoeuvre = 30.0F;
 
 float square(float value) { return value * value; }
 
+Box box_about(Vector centre, Vector size) {
+  return {centre.real() - size.real() / 2, centre.imag() - size.imag() / 2,
+          centre.real() + size.real() / 2, centre.imag() + size.imag() / 2};
+}
+
 }  // namespace
 
 Vector centre_of(const Box& box) {
   return {(box.left + box.right) / 2, (box.top + box.bottom) / 2};
 }
 
-void BoxFilter::Estimate::predict(float elapsed, float agility) {
+void BoxFilter::Estimate::grow_doubt(float elapsed, float agility) {
   const float excess = std::max(0.0F, std::abs(bias) - kUsualBias);
   const float wander = square(agility) * (1 + kManoeuvre * excess) * elapsed;
-  value += rate * elapsed;
   value_variance += elapsed * (2 * covariance + elapsed * (rate_variance + wander / 3));
   covariance += elapsed * (rate_variance + wander / 2);
   rate_variance += wander;
@@ -67,8 +71,7 @@ BoxFilter::BoxFilter(const Box& first) {
 float BoxFilter::scale() const { return std::sqrt(width_.value * height_.value); }
 
 Box BoxFilter::box() const {
-  return {x_.value - width_.value / 2, y_.value - height_.value / 2, x_.value + width_.value / 2,
-          y_.value + height_.value / 2};
+  return box_about({x_.value, y_.value}, {width_.value, height_.value});
 }
 
 void BoxFilter::place(const Box& box) {
@@ -80,30 +83,39 @@ void BoxFilter::place(const Box& box) {
 
 void BoxFilter::hold_size() { width_.rate = height_.rate = 0; }
 
+inline std::pair<Vector, Vector> BoxFilter::carried(float elapsed, const Similarity& scene) const {
+  const auto later = [=](const Estimate& one) { return one.value + one.rate * elapsed; };
+  const float width = std::max(later(width_), width_.value / 2);
+  const float height = std::max(later(height_), height_.value / 2);
+  // The object's shape is unknown. An ellipse's box, unlike a rectangle's, does not swell each
+  // time.
+  const Vector turn = scene.turn;
+  return {scene({later(x_), later(y_)}),
+          {std::sqrt(square(width * turn.real()) + square(height * turn.imag())),
+           std::sqrt(square(width * turn.imag()) + square(height * turn.real()))}};
+}
+
+Box BoxFilter::box_after(float elapsed, const Similarity& scene) const {
+  const auto [centre, size] = carried(elapsed, scene);
+  return box_about(centre, size);
+}
+
 void BoxFilter::predict(float elapsed, const CameraMove& camera) {
   const float unit = scale();
   for (Estimate* centre : {&x_, &y_}) {
-    centre->predict(elapsed, kCentreAgility * unit);
+    centre->grow_doubt(elapsed, kCentreAgility * unit);
     centre->value_variance += square(camera.doubt);
   }
-  for (Estimate* size : {&width_, &height_}) {
-    const float before = size->value;
-    size->predict(elapsed, kSizeAgility * unit);
-    size->value = std::max(size->value, before / 2);
-  }
+  for (Estimate* size : {&width_, &height_}) size->grow_doubt(elapsed, kSizeAgility * unit);
 
-  const Vector turn = camera.scene.turn;
-  const Vector centre = camera.scene({x_.value, y_.value});
-  const Vector velocity = turn * Vector(x_.rate, y_.rate);
+  const auto [centre, size] = carried(elapsed, camera.scene);
+  const Vector velocity = camera.scene.turn * Vector(x_.rate, y_.rate);
   x_.value = centre.real();
   y_.value = centre.imag();
   x_.rate = velocity.real();
   y_.rate = velocity.imag();
-  // The object's shape is unknown. An ellipse's box, unlike a rectangle's, does not swell each
-  // time.
-  const float width = width_.value, height = height_.value;
-  width_.value = std::sqrt(square(width * turn.real()) + square(height * turn.imag()));
-  height_.value = std::sqrt(square(width * turn.imag()) + square(height * turn.real()));
+  width_.value = size.real();
+  height_.value = size.imag();
 }
 
 void BoxFilter::correct(const Box& measured, float weight) {

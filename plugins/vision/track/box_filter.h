@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "plugins/vision/result.h"
 #include "plugins/vision/track/similarity.h"
 
@@ -28,6 +30,8 @@ class BoxFilter {
   Box box() const;
   /// Carries the box on by its own motion, and then with the scene.
   void predict(float elapsed, const CameraMove& camera);
+  /// The box() that predict() would give.
+  Box box_after(float elapsed, const Similarity& scene) const;
   /// A measurement of a weight below 1 is trusted less.
   void correct(const Box& measured, float weight);
   /// Moves the box without taking that for motion.
@@ -43,12 +47,15 @@ class BoxFilter {
     float value_variance = 0, covariance = 0, rate_variance = 0;
     float bias = 0;  // running mean of the error, in standard deviations
 
-    void predict(float elapsed, float agility);
+    /// Leaves the value as it is.
+    void grow_doubt(float elapsed, float agility);
     void correct(float measured, float noise);
     float surprise(float measured, float noise) const;
   };
 
   float scale() const;
+  /// The centre and the size.
+  std::pair<Vector, Vector> carried(float elapsed, const Similarity& scene) const;
 
   Estimate x_, y_, width_, height_;
 };

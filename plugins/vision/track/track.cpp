@@ -180,9 +180,8 @@ Box Track::visible_part(Box box, const View& view) const {
 
 bool Track::project(float elapsed, const CameraMove& camera, const View& view,
                     Object& object) const {
-  BoxFilter later = filter_;
-  later.predict(elapsed, felt(camera));
-  const Box whole = later.box(), visible = visible_part(whole, view);
+  const Box whole = filter_.box_after(elapsed, felt(camera).scene);
+  const Box visible = visible_part(whole, view);
   const float share = visible.width() * visible.height() / (whole.width() * whole.height());
   if (!(share > kLeastVisible)) return false;
   object.label = label_;

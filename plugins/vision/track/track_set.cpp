@@ -39,9 +39,9 @@ constexpr float kMostWeight = 2.0F;
 constexpr float kEnoughEvidence = 1.1F;
 constexpr float kLongestWait = 0.7F;
 
-float log_odds(float score) {
+float odds_of(float score) {
   const float bounded = std::clamp(score, 0.01F, 0.99F);
-  return std::log(bounded / (1 - bounded));
+  return bounded / (1 - bounded);
 }
 
 }  // namespace
@@ -49,6 +49,7 @@ float log_odds(float score) {
 TrackSet::TrackSet(double memory) : memory_(memory), tracks_(kUsualCount) {
   strong_.reserve(kUsualCount);
   weak_.reserve(kUsualCount);
+  contenders_.reserve(kUsualCount);
 }
 
 void TrackSet::clear() {
@@ -60,11 +61,12 @@ void TrackSet::collect(const std::vector<Object>& objects,
                        std::vector<Detection>& detections) const {
   const auto sound = [](float side) { return side > kSmallestSide && side < kLargestSide; };
   detections.clear();
+  if (objects.empty()) return;
+  const float usual = std::exp(usual_odds_.value_or(0));
   for (const Object& object : objects) {
     const Box box = view_.clip(view_.box_of(object.box));
     if (sound(box.width()) && sound(box.height()) && std::isfinite(object.score)) {
-      const float odds = log_odds(object.score);
-      const float weight = std::min(std::exp(odds - usual_odds_.value_or(odds)), kMostWeight);
+      const float weight = usual_odds_ ? std::min(odds_of(object.score) / usual, kMostWeight) : 1;
       detections.push_back({&object, box, weight});
     }
     if (detections.size() == kLimit) break;
@@ -89,20 +91,32 @@ float TrackSet::gain(Pass pass, const Track& track, const Box& expected,
   return shared / (1 + penalty);
 }
 
-void TrackSet::match(Pass pass, std::vector<Detection>& detections, std::span<const Box> regions) {
-  const int rows = static_cast<int>(count_), columns = static_cast<int>(detections.size());
-  assignment_.start(rows, columns);
-  for (int row = 0; row < rows; ++row) {
-    const Track& track = tracks_[row];
-    if (track.matched) continue;
+void TrackSet::choose_contenders(const Result& result) {
+  contenders_.clear();
+  if (strong_.empty() && weak_.empty()) return;
+  const bool everywhere = !result.partial || result.regions.empty();
+  for (Track& track : live()) {
     const Box expected = track.expected_box(view_);
     const auto shows_it = [&](const Box& region) {
       return overlap(view_.box_of(region), expected);
     };
-    if (!regions.empty() && std::ranges::none_of(regions, shows_it)) continue;
+    if (everywhere || std::ranges::any_of(result.regions, shows_it))
+      contenders_.push_back({&track, expected});
+  }
+}
+
+void TrackSet::match(Pass pass, std::vector<Detection>& detections) {
+  if (std::ranges::all_of(detections, &Detection::taken)) return;
+  const int rows = static_cast<int>(contenders_.size());
+  const int columns = static_cast<int>(detections.size());
+  assignment_.start(rows, columns);
+  for (int row = 0; row < rows; ++row) {
+    const auto& [track, expected] = contenders_[row];
+    if (track->matched) continue;
     for (int column = 0; column < columns; ++column) {
-      if (detections[column].taken) continue;
-      const float value = gain(pass, track, expected, detections[column]);
+      const Detection& detection = detections[column];
+      if (detection.taken || (pass != Pass::kReach && !overlap(expected, detection.box))) continue;
+      const float value = gain(pass, *track, expected, detection);
       if (value > 0) assignment_.offer(row, column, value);
     }
   }
@@ -111,8 +125,9 @@ void TrackSet::match(Pass pass, std::vector<Detection>& detections, std::span<co
     if (column_of[row] == Assignment::kNone) continue;
     Detection& detection = detections[column_of[row]];
     detection.taken = true;
-    tracks_[row].correct(*detection.object, detection.weight, view_, *time_);
-    if (pass != Pass::kWeak) tracks_[row].vote(*detection.object);
+    Track& track = *contenders_[row].track;
+    track.correct(*detection.object, detection.weight, view_, *time_);
+    if (pass != Pass::kWeak) track.vote(*detection.object);
   }
 }
 
@@ -193,15 +208,14 @@ void TrackSet::update(const Result& result, const View& view, double time,
   collect(result.objects, strong_);
   collect(result.candidates, weak_);
   for (const Detection& detection : strong_) {
-    const float odds = log_odds(detection.object->score);
+    const float odds = std::log(odds_of(detection.object->score));
     usual_odds_ = kUsualMemory * usual_odds_.value_or(odds) + (1 - kUsualMemory) * odds;
   }
-  const std::span<const Box> regions(result.regions.data(),
-                                     result.partial ? result.regions.size() : 0);
-  match(Pass::kOverlap, strong_, regions);
+  choose_contenders(result);
+  match(Pass::kOverlap, strong_);
   drop_echoes();
-  match(Pass::kWeak, weak_, regions);
-  match(Pass::kReach, strong_, regions);
+  match(Pass::kWeak, weak_);
+  match(Pass::kReach, strong_);
   retire(result);
   start_tracks();
   confirm(first);

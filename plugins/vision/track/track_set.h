@@ -34,13 +34,18 @@ class TrackSet {
     float weight;  // 1 for a usual score
     bool taken = false;
   };
+  struct Contender {
+    Track* track;
+    Box expected;
+  };
   enum class Pass { kOverlap, kWeak, kReach };
 
   std::span<Track> live() { return {tracks_.data(), count_}; }
   void collect(const std::vector<Object>& objects, std::vector<Detection>& detections) const;
   float gain(Pass pass, const Track& track, const Box& expected, const Detection& detection) const;
-  /// If there are `regions`, the tracks outside them take no part.
-  void match(Pass pass, std::vector<Detection>& detections, std::span<const Box> regions);
+  /// Of a partial result, the tracks outside its regions take no part.
+  void choose_contenders(const Result& result);
+  void match(Pass pass, std::vector<Detection>& detections);
   void drop_echoes();
   void retire(const Result& result);
   void start_tracks();
@@ -55,6 +60,7 @@ class TrackSet {
   std::vector<Track> tracks_;  // those from count_ on are kept for their buffers
   size_t count_ = 0;
   std::vector<Detection> strong_, weak_;
+  std::vector<Contender> contenders_;
   Assignment assignment_;
 };
 
