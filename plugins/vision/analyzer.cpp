@@ -85,6 +85,7 @@ struct Analyzer::State {
   std::optional<TensorFormat> picture;
   Labels labels;
   std::unique_ptr<Decoder> decoder;
+  bool bears_nearest = false;
 };
 
 Analyzer::Analyzer(const Model& model, const AnalyzerOptions& options)
@@ -119,6 +120,7 @@ Analyzer::Analyzer(const Model& model, const AnalyzerOptions& options)
   }
   if (const auto warning = host_load_warning(plain)) told.warnings.push_back(*warning);
   state_->labels = fit_labels(std::move(chosen), reading, told);
+  state_->bears_nearest = reading.bears_nearest;
   state_->decoder = std::move(reading.decoder);
 }
 
@@ -139,7 +141,7 @@ const TensorFormat& Analyzer::picture() const {
 Scaler Analyzer::make_scaler(const FrameFormat& frame, bool flipped, Fit fit, bool nearest) const {
   TensorFormat tensor = picture();
   tensor.flipped = flipped;
-  tensor.nearest = nearest;
+  tensor.nearest = nearest && state_->bears_nearest;
   return {frame, tensor, fit == Fit::kAuto ? state_->interpretation.fit : fit};
 }
 

@@ -75,7 +75,7 @@ class Analyzer {
   /// Throws Error if the model does not take one picture.
   const TensorFormat& picture() const;
   /// Throws the same. `flipped`: Session::input_is_flipped(0). kAuto is the interpretation's fit.
-  /// `nearest` is as in TensorFormat.
+  /// `nearest` is as in TensorFormat, and counts only for a family that loses nothing by it.
   Scaler make_scaler(const FrameFormat& frame, bool flipped, Fit fit = Fit::kAuto,
                      bool nearest = false) const;
   /// Class numbers from names or numbers between commas. Throws Error for one that the model

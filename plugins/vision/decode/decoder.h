@@ -53,6 +53,7 @@ struct Reading {
   Fit fit = Fit::kStretch;
   /// As in TensorFormat. BGR goes only with 0..255.
   bool bars_after = false, bgr = false, smooth = false;
+  bool bears_nearest = false;  // it finds as much in a frame's nearest pixels as in mixed ones
   InputRange trained_range = InputRange::kAuto;  // what the family is usually trained on
   bool always_trained_so = false;                // whatever the input's quantisation suggests
   bool gives_picture = false;

@@ -124,6 +124,7 @@ Reading read_ssd(const ModelFacts& facts) {
                            "boxes after the model's own suppression, in TensorFlow ",
                            tensors->boxes == graph.outputs[0] ? 1 : 2, " order"),
           .classes = classes,
+          .bears_nearest = true,
           .trained_range = InputRange::kMinusOneToOne,
           .fractions = {tensors->scores, tensors->boxes}};
 }

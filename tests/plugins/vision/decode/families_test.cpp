@@ -64,6 +64,21 @@ TEST(Classifier, ReadsOneSigmoidAsTwoClassesIfThereAreTwoLabels) {
   EXPECT_EQ(result.classes[0].score, 0.75F);
 }
 
+TEST(Ssd, AloneTakesAFramesNearestPixelsWhenOffered) {
+  Bytes stripes(size_t{16} * 16), tensor(size_t{8} * 8 * 3);
+  for (size_t i = 1; i < stripes.size(); i += 2) stripes[i] = 255;
+  const Frame frame{{PixelFormat::kGray8, 16, 16}, {stripes.data()}, {16}};
+  const auto first_byte = [&](const std::vector<Port>& outputs, bool nearest) {
+    Bench bench(opaque(outputs, {{1, 8, 8, 3}, kUint8, per_tensor(1.0F / 128, 128)}));
+    bench.analyzer().make_scaler(frame.format, false, Fit::kAuto, nearest).scale(frame, tensor);
+    return tensor[0];
+  };
+  const std::vector<Port> ssd{{{1, 4, 4}}, {{1, 4}}, {{1, 4}}, {{1}}};
+  EXPECT_EQ(first_byte(ssd, true), 255);
+  EXPECT_EQ(first_byte(ssd, false), 128);
+  EXPECT_EQ(first_byte({probabilities(5)}, true), 128);
+}
+
 TEST(Ssd, ReadsEitherOrderOfOutputs) {
   const std::vector<float> boxes{0.1F, 0.2F, 0.3F, 0.4F, -0.1F, 0.5F, 0.6F, 1.2F,
                                  0,    0,    1,    1,    0,     0,    1,    1};
