@@ -8,6 +8,7 @@
 #include "app/drone-feed/flight/mavlink/vehicle.h"
 #include "app/drone-feed/flight/msp/flight_controller.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/mavlink_writer.h"
 
 namespace tpu::fuzz {
 namespace {

@@ -108,13 +108,4 @@ void LogReader::settle_pause(const Packet& packet) {
   uptime_ = {packet.sender, *report->boot_time, summary_.length};
 }
 
-std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet) {
-  std::vector<uint8_t> entry(kStampBytes);
-  for (size_t i = 0; i < kStampBytes; ++i) {
-    entry[i] = static_cast<uint8_t>(time.time_since_epoch().count() >> (56 - 8 * i));
-  }
-  for (const uint8_t byte : encode(packet)) entry.push_back(byte);
-  return entry;
-}
-
 }  // namespace tpu::mavlink

@@ -53,6 +53,4 @@ class LogReader {
   std::optional<Uptime> uptime_;
 };
 
-std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet);
-
 }  // namespace tpu::mavlink

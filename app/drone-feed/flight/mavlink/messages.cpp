@@ -1,9 +1,8 @@
 #include "app/drone-feed/flight/mavlink/messages.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
-
-#include "app/drone-feed/flight/mavlink/readings.h"
 
 namespace tpu::mavlink {
 namespace {
@@ -136,11 +135,15 @@ Packet interval_request(Address autopilot, uint32_t message, int per_second) {
 }
 
 Packet image_captured(const CameraState& state) {
-  return pack(CameraImageCaptured{.time_boot_ms = state.uptime_ms,
-                                  .at = coordinates_of(state.position),
-                                  .q = {.w = 1},
-                                  .image_index = state.photos - 1,
-                                  .capture_result = 1});
+  const auto whole = [](double value) { return static_cast<int32_t>(std::llround(value)); };
+  const reading::Position& at = state.position;
+  return pack(
+      CameraImageCaptured{.time_boot_ms = state.uptime_ms,
+                          .at = {whole(at.place.latitude * 1e7), whole(at.place.longitude * 1e7),
+                                 whole(at.altitude * 1e3), whole(at.height * 1e3)},
+                          .q = {.w = 1},
+                          .image_index = state.photos - 1,
+                          .capture_result = 1});
 }
 
 std::optional<Packet> report(uint32_t id, const CameraState& state) {

@@ -16,9 +16,4 @@ struct Report {
 /// Nothing for another message, or for one whose values are unknown or impossible.
 std::optional<Report> read_report(const Packet& packet);
 
-Coordinates coordinates_of(const reading::Position& position);
-
-/// The message that an autopilot of system 1 would send, for the demo's flight and for tests.
-Packet write_report(const reading::Reading& reading, std::chrono::milliseconds boot_time);
-
 }  // namespace tpu::mavlink

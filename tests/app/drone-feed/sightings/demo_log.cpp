@@ -5,12 +5,12 @@
 #include <iostream>
 #include <utility>
 
-#include "app/drone-feed/flight/mavlink/log_file.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "plugins/vision/demo/course.h"
 #include "plugins/vision/demo/flight.h"
+#include "tests/support/mavlink_writer.h"
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace tpu;
   using std::chrono::milliseconds;
   if (count != 3) return 2;
@@ -46,4 +46,7 @@ int main(int count, char** arguments) {
     }
   }
   std::cout << "]\n";
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
