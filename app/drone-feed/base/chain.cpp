@@ -1,5 +1,7 @@
 #include "app/drone-feed/base/chain.h"
 
+#include <iomanip>
+
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/base/owned.h"
 
@@ -7,13 +9,8 @@ namespace tpu::feed {
 namespace {
 
 std::string quote(const std::string& value) {
-  if (!value.empty() && value.find_first_of(" \t\n!\"'\\,;=()") == std::string::npos) return value;
-  std::string quoted = "\"";
-  for (const char letter : value) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += letter;
-  }
-  return quoted + '"';
+  const bool is_plain = !value.empty() && value.find_first_of(" \t\n!\"'\\,;=()") == value.npos;
+  return is_plain ? value : concat(std::quoted(value));
 }
 
 std::string how_to_install(const std::string& factory) {

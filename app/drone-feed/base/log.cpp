@@ -2,20 +2,82 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <chrono>
+#include <condition_variable>
+#include <deque>
 #include <iomanip>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "app/drone-feed/base/files.h"
-#include "app/drone-feed/base/log_writer.h"
+#include "app/drone-feed/base/loop.h"
 
 namespace tpu::feed {
 namespace {
 
 constexpr auto kNowhere = std::string::npos;
 constexpr std::string_view kMask = "***";
+constexpr size_t kMostWaiting = 500;
+constexpr std::chrono::milliseconds kStall(250);
+
+/// Writes lines on a thread of its own. That thread may be stuck for good, so a LogWriter is never
+/// destroyed.
+class LogWriter {
+ public:
+  LogWriter() {
+    std::thread([this] { write_for_ever(); }).detach();
+  }
+
+  ~LogWriter() = delete;
+
+  /// Never waits. If too many lines are waiting, the oldest is dropped, and the log says so.
+  void write(int descriptor, std::string line) {
+    const std::lock_guard lock(mutex_);
+    waiting_.emplace_back(descriptor, std::move(line));
+    if (waiting_.size() > kMostWaiting) {
+      waiting_.pop_front();
+      ++dropped_;
+    } else {
+      ++unwritten_;
+    }
+    changed_.notify_all();
+  }
+
+  /// Returns when all is written, or when the writing has stalled.
+  void flush() {
+    std::unique_lock lock(mutex_);
+    while (const size_t before = unwritten_) {
+      if (!changed_.wait_for(lock, kStall, [&] { return unwritten_ < before; })) return;
+    }
+  }
+
+ private:
+  [[noreturn]] void write_for_ever() {
+    name_this_thread("log");
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [this] { return !waiting_.empty(); });
+      const auto [descriptor, line] = std::move(waiting_.front());
+      waiting_.pop_front();
+      const size_t dropped = std::exchange(dropped_, 0);
+      lock.unlock();
+      if (dropped) {
+        write_whole(STDERR_FILENO, concat("drone-feed: warning: ", dropped,
+                                          " lines were lost, as the log was not being read\n"));
+      }
+      write_whole(descriptor, line);
+      lock.lock();
+      --unwritten_;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;  // covers the rest
+  std::condition_variable changed_;
+  std::deque<std::pair<int, std::string>> waiting_;
+  size_t unwritten_ = 0, dropped_ = 0;
+};
 
 std::atomic<LogWriter*> background_writer = nullptr;
 std::atomic<int> plain_lines_descriptor = STDOUT_FILENO;
@@ -35,17 +97,10 @@ void mask_user_info(std::string& url) {
   if (at != kNowhere && colon < at) url.replace(colon + 1, at - colon - 1, kMask);
 }
 
-bool names_a_secret(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0x7f));
-  const auto words = {"pass", "pwd", "secret", "token", "key", "auth"};
-  return std::any_of(words.begin(), words.end(),
-                     [&](const char* word) { return name.find(word) != kNowhere; });
-}
-
 void mask_query(std::string& url) {
   for (size_t equals = url.find('='); equals != kNowhere; equals = url.find('=', equals + 1)) {
     const size_t name = url.find_last_of("?&;/", equals) + 1;
-    if (!names_a_secret(url.substr(name, equals - name))) continue;
+    if (!matches("(?i)pass|pwd|secret|token|key|auth", url.substr(name, equals - name))) continue;
     const size_t end = std::min(url.find('&', equals), url.size());
     url.replace(equals + 1, end - equals - 1, kMask);
   }

@@ -1,5 +1,6 @@
 #include "app/drone-feed/base/pipeline.h"
 
+#include "app/drone-feed/base/files.h"
 #include "app/drone-feed/base/log.h"
 #include "plugins/gst/meta/scan_meta.h"
 
@@ -28,8 +29,7 @@ bool is_about_data_track(GstMessage* warning) {
   Owned<GError> error;
   gst_message_parse_warning(warning, Out(error), nullptr);
   return g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
-         !g_regex_match_simple("(video|image|audio)/", error->message, G_REGEX_RAW,
-                               GRegexMatchFlags{});
+         !matches("(video|image|audio)/", error->message);
 }
 
 void dispatch(const std::string& name, const Pipeline::Handlers& handlers, GstMessage* message) {
@@ -233,6 +233,22 @@ GstPadProbeReturn Pipeline::handle(GstPad* pad, GstPadProbeInfo* info) {
   }
   note(GST_PAD_PROBE_INFO_EVENT(info));
   return GST_PAD_PROBE_OK;
+}
+
+bool gives_frame(const std::string& name, const Chain& chain,
+                 const std::function<bool(const Frame&)>& is_wanted) {
+  Loop loop;
+  std::atomic<bool> found = false;
+  const auto look = [&](const Frame& frame) {
+    if (!is_wanted(frame)) return;
+    found = true;
+    loop.quit();
+  };
+  Pipeline trial(name, chain,
+                 {look, [&](const std::string&) { loop.quit(); }, [&] { loop.quit(); }});
+  trial.start();
+  loop.run();
+  return found;
 }
 
 }  // namespace tpu::feed

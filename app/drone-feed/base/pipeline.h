@@ -97,4 +97,8 @@ class Pipeline {
   Watch bus_watch_;
 };
 
+/// Runs the chain until it gives such a frame. False if it ends or fails first.
+bool gives_frame(const std::string& name, const Chain& chain,
+                 const std::function<bool(const Frame&)>& is_wanted);
+
 }  // namespace tpu::feed

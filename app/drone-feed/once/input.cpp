@@ -48,16 +48,9 @@ void check_for_one_pass(const Settings& settings, const std::string& output) {
 bool is_too_short_to_track(const SourceSettings& source) {
   // At the usual threshold, a sighting takes five views of an object that is being tracked.
   constexpr int kEnoughFrames = 6;
-  Loop loop;
-  std::atomic<int> frames = 0;
-  const auto count = [&](const Frame& /*frame*/) {
-    if (++frames == kEnoughFrames) loop.quit();
-  };
-  Pipeline trial("source", plan_stream(source, Payload::kUnknown).chain,
-                 {count, [&](const std::string&) { loop.quit(); }, [&] { loop.quit(); }});
-  trial.start();
-  loop.run();
-  return frames < kEnoughFrames;
+  int frames = 0;
+  return !gives_frame("source", plan_stream(source, Payload::kUnknown).chain,
+                      [&](const Frame& /*frame*/) { return ++frames == kEnoughFrames; });
 }
 
 }  // namespace tpu::feed

@@ -25,9 +25,9 @@ void sync_folder(const fs::path& folder) {
 }  // namespace
 
 bool is_file_of_a_run(const std::string& name) {
-  return g_regex_match_simple(
+  return matches(
       R"(^(journal\.jsonl|sightings\.(geojson|kml|gpx)|report\.html|pictures/\d+(-around)?\.jpg|unfinished)$)",
-      name.c_str(), G_REGEX_RAW, GRegexMatchFlags{});
+      name);
 }
 
 void fail_to_store(const fs::path& folder, int cause) {

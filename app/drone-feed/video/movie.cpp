@@ -75,17 +75,7 @@ bool is_run_up(const Frame& sound) { return !GST_BUFFER_PTS_IS_VALID(sound.buffe
 /// The muxer writes a broken file if it is promised a track and gets nothing for it.
 bool has_readable_sound(const VideoFile& file) {
   if (file.sound == Sound::kNone) return false;
-  Loop loop;
-  std::atomic<bool> heard = false;
-  const auto on_frame = [&](Frame frame) {
-    if (is_run_up(frame)) return;
-    heard = true;
-    loop.quit();
-  };
-  Pipeline trial("the sound", sound_chain(file),
-                 {on_frame, [&](const std::string&) { loop.quit(); }, [&] { loop.quit(); }});
-  trial.start();
-  loop.run();
+  const bool heard = gives_frame("the sound", sound_chain(file), std::not_fn(is_run_up));
   if (!heard) warn("the sound cannot be decoded, so it is left out");
   return heard;
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "app/drone-feed/base/files.h"
 #include "app/drone-feed/video/mp4_index.h"
 #include "app/drone-feed/video/plans.h"
 #include "tpuinfer/error.h"
@@ -17,8 +18,7 @@ constexpr const char* kRtpVideo = "application/x-rtp,media=video";
 
 bool starts_with_host(std::string_view text) {
   const std::string host(text.substr(0, text.find_first_of("/?")));
-  return g_regex_match_simple(R"(^(\[[^]]*\]|[^:#]*)(:[0-9]+)?(#[^@]*)?$)", host.c_str(),
-                              G_REGEX_RAW, GRegexMatchFlags{});
+  return matches(R"(^(\[[^]]*\]|[^:#]*)(:[0-9]+)?(#[^@]*)?$)", host);
 }
 
 /// Where the user and password end. A path may hold an '@' too, and a password a '/'.
