@@ -1,9 +1,8 @@
-#include "app/drone-feed/check.h"
-
 #include <algorithm>
 #include <iomanip>
 #include <set>
 
+#include "app/drone-feed/commands.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
 #include "app/drone-feed/video/annotator.h"

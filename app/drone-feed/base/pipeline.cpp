@@ -1,5 +1,8 @@
 #include "app/drone-feed/base/pipeline.h"
 
+#include <gio/gio.h>
+
+#include "app/common/own_files.h"
 #include "app/drone-feed/base/files.h"
 #include "app/drone-feed/base/log.h"
 #include "plugins/gst/meta/scan_meta.h"
@@ -70,7 +73,29 @@ GstBuffer* join_packets(GstBufferList* list) {
   return whole;
 }
 
+// GObject deadlocks if one thread first uses a type while another sets up a class that names it, as
+// udpsink's does GSocket. The parts start side by side, so these are registered beforehand.
+void register_network_types() {
+  for (const GType type : {G_TYPE_SOCKET, G_TYPE_INET_ADDRESS, G_TYPE_INET_SOCKET_ADDRESS,
+                           G_TYPE_SOCKET_CLIENT, G_TYPE_SOCKET_CONNECTION, G_TYPE_PROXY_RESOLVER,
+                           G_TYPE_TLS_CERTIFICATE, G_TYPE_TLS_DATABASE, G_TYPE_TASK}) {
+    g_type_ensure(type);
+  }
+}
+
 }  // namespace
+
+void start_gstreamer() {
+  register_network_types();
+  Owned<GError> error;
+  if (!gst_init_check(nullptr, nullptr, Out(error))) {
+    fail(ErrorCode::kUnsupported, "GStreamer did not start: ", error->message);
+  }
+  const std::filesystem::path file = own_plugin();
+  if (file.empty()) return;
+  const Owned<GstPlugin> plugin(gst_plugin_load_file(file.c_str(), Out(error)));
+  if (!plugin) fail(ErrorCode::kUnsupported, "cannot load the plugin: ", error->message);
+}
 
 Frame Frame::share() const {
   return {Owned<GstBuffer>(gst_buffer_ref(buffer.get())), Owned<GstCaps>(gst_caps_ref(caps.get()))};

@@ -19,6 +19,9 @@
 
 namespace tpu::feed {
 
+/// With our own plugin. Throws Error.
+void start_gstreamer();
+
 /// A picture, raw or encoded, with its format.
 struct Frame {
   Owned<GstBuffer> buffer;

@@ -1,6 +1,5 @@
-#include "app/drone-feed/once/input.h"
-
-#include "app/drone-feed/base/pipeline.h"
+// The file that a single pass goes through.
+#include "app/drone-feed/commands.h"
 #include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
@@ -43,14 +42,6 @@ void check_for_one_pass(const Settings& settings, const std::string& output) {
     }
     taken.push_back(written);
   }
-}
-
-bool is_too_short_to_track(const SourceSettings& source) {
-  // At the usual threshold, a sighting takes five views of an object that is being tracked.
-  constexpr int kEnoughFrames = 6;
-  int frames = 0;
-  return !gives_frame("source", plan_stream(source, Payload::kUnknown).chain,
-                      [&](const Frame& /*frame*/) { return ++frames == kEnoughFrames; });
 }
 
 }  // namespace tpu::feed
