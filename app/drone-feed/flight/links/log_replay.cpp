@@ -153,6 +153,8 @@ class LogReplay final : public Part {
     if (!waits) reader_ = watch_interval(std::chrono::milliseconds(250), [this] { read_on(); });
     timing_ = frames.timing.subscribe([this, waits](const Frames::Timing& frame) {
       telemetry_.note_frame(frame.time, frame.into_video);
+      last_frame_ = frame.into_video;
+      furthest_frame_ = std::max(furthest_frame_.load(), frame.into_video);
       if (waits) player_->play_until(frame.into_video + kAhead);
     });
   }
@@ -164,7 +166,7 @@ class LogReplay final : public Part {
 
   void finish() override {
     check_for_end();
-    const Nanoseconds seen = telemetry_.furthest_frame();
+    const Nanoseconds seen = furthest_frame_;
     if (seen > Nanoseconds(0) && seen < first_) {
       warn(file_, " does not overlap the video, which ended ", seconds_text(first_ - seen),
            " before its first position. ", kAboutOffset);
@@ -180,7 +182,7 @@ class LogReplay final : public Part {
   }
 
   void read_on() {
-    const Nanoseconds now = telemetry_.last_frame();
+    const Nanoseconds now = last_frame_;
     // After a loop, the last frames of the round before may still be asked about for a moment.
     if (!player_ || (now > kBehind && now < forgotten_until_)) {
       telemetry_.replay([](History& history) { history.forget(kOpening, Nanoseconds::max()); });
@@ -194,7 +196,7 @@ class LogReplay final : public Part {
   }
 
   void check_for_end() {
-    if (!ticker_ || telemetry_.furthest_frame() < last_ + kSlack) return;
+    if (!ticker_ || furthest_frame_.load() < last_ + kSlack) return;
     warn(file_, " ends ", seconds_text(last_),
          " into the video, so later frames have no position. ", kAboutOffset);
     ticker_.reset();
@@ -207,6 +209,7 @@ class LogReplay final : public Part {
   const Nanoseconds first_ = *log_.first_position, last_ = log_.last_position;
   std::optional<LogPlayer> player_;
   Nanoseconds forgotten_until_{0};
+  std::atomic<Nanoseconds> last_frame_{}, furthest_frame_{};  // how far into the video
   Watch ticker_, reader_;
   Subscription timing_;
 };

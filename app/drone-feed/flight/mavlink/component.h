@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "app/drone-feed/flight/mavlink/messages.h"
 #include "app/drone-feed/flight/mavlink/packet.h"
 
 namespace tpu::mavlink {
@@ -13,7 +14,10 @@ class Component {
   using Send = std::function<void(std::span<const uint8_t>)>;
 
   /// With `system_id` 0 it takes that of the first autopilot that it hears, and is 1 until then.
-  Component(uint8_t system_id, Send send);
+  Component(uint8_t system_id, Send send)
+      : has_system_id_(system_id != 0),
+        self_{has_system_id_ ? system_id : uint8_t{1}, kFirstCamera},
+        send_(std::move(send)) {}
 
   Address address() const { return self_; }
   /// Autopilots send their triggers to a camera that they hear, so beside another one we take the
@@ -24,11 +28,34 @@ class Component {
   bool shares_ground_stations_id() const {
     return self_.system == kUsualGroundStation || ground_stations_[self_.system];
   }
-  Packet own_heartbeat() const;
+
+  Packet own_heartbeat() const { return heartbeat(!has_other_camera()); }
+
   /// Takes any bytes at all.
-  void receive(std::span<const uint8_t> bytes, const std::function<void(const Packet&)>& on_packet);
+  void receive(std::span<const uint8_t> bytes,
+               const std::function<void(const Packet&)>& on_packet) {
+    parser_.feed(bytes, [&](const Packet& packet) {
+      if (!has_system_id_ && is_autopilot_heartbeat(packet)) {
+        has_system_id_ = true;
+        self_.system = packet.sender.system;
+        send(own_heartbeat());
+      }
+      if (is_ground_station_heartbeat(packet)) ground_stations_.set(packet.sender.system);
+      if (has_system_id_ && packet.sender.system == self_.system &&
+          is_other_camera_heartbeat(packet)) {
+        self_.component = kLastCamera;
+      }
+      on_packet(packet);
+    });
+  }
+
   /// It leaves out a heartbeat that could pass for a ground station's.
-  void send(Packet packet);
+  void send(Packet packet) {
+    if (packet.id == kId<Heartbeat> && shares_ground_stations_id()) return;
+    packet.sender = self_;
+    packet.sequence = sequence_++;
+    send_(encode(packet));
+  }
 
  private:
   static constexpr uint8_t kFirstCamera = 100, kLastCamera = 105, kUsualGroundStation = 255;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "app/drone-feed/flight/telemetry/readings.h"
 
 namespace tpu::feed {
@@ -17,10 +19,60 @@ class DriftGauge {
   using Time = std::chrono::nanoseconds;
 
   /// Takes every reading in the order of arrival, and answers for each position.
-  std::optional<Drift> take(Time time, const reading::Reading& reading);
+  std::optional<Drift> take(Time time, const reading::Reading& reading) {
+    if (is_fresh_start(reading)) *this = {};
+    const auto* position = std::get_if<reading::Position>(&reading);
+    if (!position) return std::nullopt;
+    return measure(position->boot_time ? *position->boot_time : time, *position);
+  }
 
  private:
-  Drift measure(Time time, const reading::Position& position);
+  /// What a sound velocity may be out by: metres a second, and a share of the speed.
+  static constexpr double kVelocityError = 0.3, kSpeedErrorShare = 0.02;
+  /// How far sound positions scatter: metres, and seconds of travel.
+  static constexpr double kScatterMetres = 2.5, kScatterSeconds = 0.15;
+  /// Over a longer gap than this many seconds, the aircraft may have swerved unseen.
+  static constexpr double kLongestSteadyGap = 1, kSwerveAcceleration = 4;
+
+  static vision::Step joined(vision::Step one, vision::Step other) {
+    return {one.north + other.north, one.east + other.east};
+  }
+
+  static vision::Step shortened(vision::Step step, double metres) {
+    const double share = step.length() > metres ? 1 - metres / step.length() : 0;
+    return {step.north * share, step.east * share};
+  }
+
+  /// After these the position may rightly step.
+  static bool is_fresh_start(const reading::Reading& reading) {
+    const auto* gps = std::get_if<reading::Gps>(&reading);
+    const auto* landed = std::get_if<reading::Landed>(&reading);
+    return (gps && !gps->has_fix) || (landed && landed->is_landed) ||
+           std::holds_alternative<reading::Crowd>(reading);
+  }
+
+  Drift measure(Time time, const reading::Position& position) {
+    const double seconds =
+        std::chrono::duration<double>(time - std::exchange(last_time_, time)).count();
+    const std::optional<reading::Position> last = std::exchange(last_, position);
+    if (!last || seconds < -kLongestSteadyGap) {
+      excess_ = whole_ = {};
+      return {};
+    }
+    const vision::Step velocity{(last->velocity.forward + position.velocity.forward) / 2,
+                                (last->velocity.right + position.velocity.right) / 2};
+    vision::Step miss = joined(step_between(last->place, position.place),
+                               {-velocity.north * seconds, -velocity.east * seconds});
+    if (seconds > kLongestSteadyGap)
+      miss = shortened(miss, kSwerveAcceleration * seconds * seconds / 4);
+    const double speed = velocity.length(), scatter = kScatterMetres + kScatterSeconds * speed;
+    whole_ = joined(whole_, miss);
+    excess_ = shortened(joined(excess_, miss),
+                        (kVelocityError + kSpeedErrorShare * speed) * std::abs(seconds));
+    if (excess_.length() == 0) whole_ = {};
+    if (whole_.length() < excess_.length()) excess_ = whole_;  // it has come back
+    return {excess_.length() > scatter ? whole_.length() : 0};
+  }
 
   std::optional<reading::Position> last_;
   Time last_time_{0};

@@ -29,8 +29,6 @@ void Telemetry::replay(const std::function<void(History&)>& change) {
 
 void Telemetry::note_frame(Time time, Time into_video) {
   const std::lock_guard lock(mutex_);
-  last_frame_ = into_video;
-  furthest_frame_ = std::max(furthest_frame_, into_video);
   if (!shifts_.empty() && abs(time - into_video - shifts_.back().by) < kLeastShift) return;
   shifts_.push_back({time, time - into_video});
   if (shifts_.size() > kMostShifts) shifts_.pop_front();
@@ -50,16 +48,6 @@ Aircraft Telemetry::at(Time time, Time earlier) const {
 std::optional<reading::Channels> Telemetry::channels_at(Time time) const {
   const std::lock_guard lock(mutex_);
   return history_.channels_at(in_history(time));
-}
-
-Telemetry::Time Telemetry::furthest_frame() const {
-  const std::lock_guard lock(mutex_);
-  return furthest_frame_;
-}
-
-Telemetry::Time Telemetry::last_frame() const {
-  const std::lock_guard lock(mutex_);
-  return last_frame_;
 }
 
 }  // namespace tpu::feed

@@ -25,10 +25,6 @@ class Telemetry {
   /// come a little after the frame, so the answer is best half a second later.
   Aircraft at(Time time, Time earlier = {}) const;
   std::optional<reading::Channels> channels_at(Time time) const;
-  /// How much of the video has been seen.
-  Time furthest_frame() const;
-  /// How far into it the last frame was.
-  Time last_frame() const;
 
  private:
   struct Shift {
@@ -41,7 +37,6 @@ class Telemetry {
   History history_;
   bool replaying_ = false;
   std::deque<Shift> shifts_;
-  Time furthest_frame_{0}, last_frame_{0};
 };
 
 }  // namespace tpu::feed
