@@ -1,6 +1,7 @@
 #include "app/drone-feed/video/encoder.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "app/drone-feed/base/log.h"
 
@@ -13,6 +14,81 @@ constexpr Nanoseconds kLongestPause = std::chrono::minutes(5);
 Recipe after(Recipe recipe) { return static_cast<Recipe>(static_cast<int>(recipe) + 1); }
 
 }  // namespace
+
+/// One recipe at work on frames of one format.
+class Encoding {
+ public:
+  /// Starts for frames like `sample`, or throws Error.
+  Encoding(const VideoSettings& settings, Recipe recipe, const Frame& sample,
+           DmaPool::Allocate allocate, Pipeline::Handlers handlers)
+      : recipe_(recipe),
+        video_(sample.info()),
+        format_(gst_caps_ref(sample.caps.get())),
+        pool_(video_, std::move(allocate)),
+        pipeline_("encoder", plan_encoder(settings, recipe, video_),
+                  noting_answers(std::move(handlers))) {
+    pipeline_.start();
+  }
+
+  Recipe recipe() const { return recipe_; }
+  bool has_worked() const { return has_worked_; }
+
+  /// For how long frames have gone in with nothing coming out.
+  // An encoder may keep its last frame until another comes.
+  Nanoseconds silence() const {
+    return unanswered_ > 1 ? uptime() - waiting_since_.load() : Nanoseconds(0);
+  }
+
+  Pipeline& pipeline() { return pipeline_; }
+
+  /// Does not wait. False if the frame needs another Encoding.
+  bool push(const Frame& frame) {
+    if (!has_format(frame.caps.get())) return false;
+    const bool misplaced =
+        recipe_ == Recipe::kHardwareImport && !is_plain_dma_buffer(frame, video_);
+    Owned<GstBuffer> buffer = misplaced ? pool_.copy(frame) : frame.share().buffer;
+    if (!buffer) return false;
+    if (unanswered_ == 0) waiting_since_ = uptime();
+    ++unanswered_;
+    pipeline_.push({std::move(buffer), Owned<GstCaps>(gst_caps_ref(format_.get()))});
+    return true;
+  }
+
+ private:
+  // The caps of the "no signal" picture have other fields than the camera's, for the same format.
+  bool has_format(GstCaps* caps) {
+    if (caps == accepted_.get()) return true;
+    GstVideoInfo other;
+    const auto shape = [](const GstVideoInfo& video) {
+      return std::tuple(video.finfo, video.width, video.height, video.par_n, video.par_d,
+                        video.fps_n, video.fps_d, video.colorimetry.matrix,
+                        video.colorimetry.range);
+    };
+    if (!gst_video_info_from_caps(&other, caps) || shape(other) != shape(video_)) return false;
+    accepted_.reset(gst_caps_ref(caps));
+    return true;
+  }
+
+  Pipeline::Handlers noting_answers(Pipeline::Handlers handlers) {
+    handlers.on_frame = [this, deliver = std::move(handlers.on_frame)](Frame frame) {
+      has_worked_ = true;
+      unanswered_ = 0;
+      // The hardware has few buffers, and would stop if a slow output held them.
+      deliver(recipe_ == Recipe::kSoftware ? std::move(frame) : frame.copy());
+    };
+    return handlers;
+  }
+
+  const Recipe recipe_;
+  const GstVideoInfo video_;
+  const Owned<GstCaps> format_;
+  Owned<GstCaps> accepted_;  // the last caps that were found to mean the same
+  DmaPool pool_;
+  std::atomic<bool> has_worked_ = false;
+  std::atomic<int> unanswered_ = 0;  // frames pushed since the last came out
+  std::atomic<Nanoseconds> waiting_since_{};
+  Pipeline pipeline_;
+};
 
 Encoder::Encoder(const VideoSettings& settings, Frames& frames, EncoderLimits limits,
                  DmaPool::Allocate allocate)
@@ -34,6 +110,8 @@ Encoder::Encoder(const VideoSettings& settings, Frames& frames, EncoderLimits li
   frames.is_encoding = true;
   drawn_ = frames.drawn.subscribe(std::bind_front(&Encoder::push, this));
 }
+
+Encoder::~Encoder() { frames_.is_encoding = false; }
 
 void Encoder::push(const Frame& frame) {
   const std::lock_guard lock(mutex_);
@@ -111,13 +189,9 @@ void Encoder::on_failure(const std::string& reason) {
     give_up(failed->recipe(), reason);
   }
   // Hardware that hangs is slow to stop, and already holds as many buffers as a camera can spare.
-  const auto discard = [this](bool wanted) {
-    const std::lock_guard lock(mutex_);
-    discarding_ = wanted;
-  };
-  discard(true);
+  discarding_ = true;
   failed.reset();
-  discard(false);
+  discarding_ = false;
   trial_due_ = uptime() + pause_;
 }
 

@@ -6,9 +6,12 @@
 
 #include "app/drone-feed/base/frames.h"
 #include "app/drone-feed/base/part.h"
-#include "app/drone-feed/video/encoding.h"
+#include "app/drone-feed/video/dma_frames.h"
+#include "app/drone-feed/video/plans.h"
 
 namespace tpu::feed {
+
+class Encoding;
 
 /// What an Encoder allows the hardware.
 struct EncoderLimits {
@@ -25,7 +28,7 @@ class Encoder final : public Part {
  public:
   Encoder(const VideoSettings& settings, Frames& frames, EncoderLimits limits = {},
           DmaPool::Allocate allocate = allocate_from_heap);
-  ~Encoder() override { frames_.is_encoding = false; }
+  ~Encoder() override;
 
   bool adopt(const Settings& settings) override;
   void describe(Status& status) const override { status.encoder = to_string(recipe_); }
@@ -53,6 +56,7 @@ class Encoder final : public Part {
   const Recipe best_;  // on this machine
   Recipe allowed_;     // the best that has not failed
   std::atomic<Recipe> recipe_;
+  std::atomic<bool> discarding_ = false;  // frames, while a failed Encoding stops
 
   Nanoseconds pause_, trial_due_{0};
   Recipe next_trial_;
@@ -60,7 +64,6 @@ class Encoder final : public Part {
 
   std::mutex mutex_;           // held to change the rest, and to use it off the encoder's thread
   std::deque<Frame> waiting_;  // for an Encoding that takes them
-  bool discarding_ = false;    // frames, while a failed Encoding stops
   bool sample_wanted_ = false;
   Frame sample_;
   std::unique_ptr<Encoding> encoding_;

@@ -3,7 +3,7 @@
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/video/dma_frames.h"
 #include "app/drone-feed/video/plans.h"
-#include "app/drone-feed/video/type_finders.h"
+#include "app/drone-feed/video/video_file.h"
 
 namespace tpu::feed {
 namespace {

@@ -1,6 +1,7 @@
 #include "app/drone-feed/video/stream_inspector.h"
 
 #include <array>
+
 #include "plugins/vision/text.h"
 
 namespace tpu::feed {
@@ -15,9 +16,7 @@ bool announces_parts(GstEvent* event) {
 }
 
 bool holds_start_of_jpeg(GstBuffer* buffer) {
-  std::string bytes(gst_buffer_get_size(buffer), '\0');
-  gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
-  return bytes.find("\xff\xd8\xff") != std::string::npos;
+  return Mapped(buffer).view().find("\xff\xd8\xff") != std::string::npos;
 }
 
 }  // namespace
