@@ -41,10 +41,8 @@ Bytes encode_picture(const Frame& frame, const std::filesystem::path& path) {
   const Owned<GstSample> picture(
       gst_video_convert_sample(raw.get(), format.get(), 10 * GST_SECOND, Out(error)));
   if (!picture) fail(ErrorCode::kIo, "cannot make the picture: ", error ? error->message : "");
-  GstBuffer* encoded = gst_sample_get_buffer(picture.get());
-  Bytes bytes(gst_buffer_get_size(encoded));
-  gst_buffer_extract(encoded, 0, bytes.data(), bytes.size());
-  return bytes;
+  const Mapped encoded(gst_sample_get_buffer(picture.get()));
+  return {encoded.view().begin(), encoded.view().end()};
 }
 
 class Snapshot final : public Part {

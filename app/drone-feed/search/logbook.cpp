@@ -17,7 +17,7 @@ size_t size_of(const Photo& photo) { return photo.crop.size() + photo.surroundin
 
 void Logbook::begin(UtcTime now, const std::string& source) {
   const std::lock_guard lock(mutex_);
-  if (!std::exchange(has_begun_, true)) run_ = {now, source};
+  if (!has_begun_.exchange(true)) run_ = {now, source};
 }
 
 void Logbook::open() {
@@ -34,11 +34,6 @@ void Logbook::close() {
 void Logbook::await_close() const {
   std::unique_lock lock(mutex_);
   progress_.wait(lock, [this] { return !is_open_; });
-}
-
-bool Logbook::has_begun() const {
-  const std::lock_guard lock(mutex_);
-  return has_begun_;
 }
 
 void Logbook::step_clock(UtcTime::duration step) {

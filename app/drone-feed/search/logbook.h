@@ -31,7 +31,7 @@ class Logbook {
   void await_close() const;
   /// At the first frame. A run that never has one leaves no folder.
   void begin(UtcTime now, const std::string& source);
-  bool has_begun() const;
+  bool has_begun() const { return has_begun_; }
   void step_clock(UtcTime::duration step);
 
   /// Of its folder, or 0 until it has one. It stays while the disk fails.
@@ -81,9 +81,10 @@ class Logbook {
   bool disk_has(int id) const;
 
   std::atomic<int> run_number_ = 0;
+  std::atomic<bool> has_begun_ = false;
   mutable std::mutex mutex_;  // covers the rest
   mutable std::condition_variable_any progress_;
-  bool has_begun_ = false, is_open_ = false;
+  bool is_open_ = false;
   RunRecord run_;
   int last_id_ = 0;
   uint64_t revision_ = 0;

@@ -104,14 +104,10 @@ void RunFolder::delete_photo(int id) {
 }
 
 void RunFolder::keep_photos_of(const std::set<int>& ids) {
-  std::vector<std::string> others;
-  for (const auto& [name, size] : sizes_) {
-    if (name.ends_with(".jpg")) others.push_back(name);
-  }
   std::set<std::string> kept;
   for (const int id : ids) kept.insert({crop_file(id), surroundings_file(id)});
-  for (const std::string& name : others) {
-    if (!kept.contains(name)) remove_file(name);
+  for (const auto& [name, size] : std::map(sizes_)) {
+    if (name.ends_with(".jpg") && !kept.contains(name)) remove_file(name);
   }
 }
 
