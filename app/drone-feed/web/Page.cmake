@@ -23,7 +23,7 @@ string(REPLACE "\nexport " "\n" page_script "${page_script}")
 
 set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
 file(CONFIGURE OUTPUT ${page_source} @ONLY CONTENT [[
-#include "app/drone-feed/web/page_files.h"
+#include "app/drone-feed/web/http.h"
 
 std::string_view tpu::feed::page_file(std::string_view name) {
   if (name == "index.html") return R"page(@page_html@)page";

@@ -52,7 +52,7 @@ std::vector<std::string_view> units_of(std::string_view picture) {
 }
 
 std::string sample_entry(const std::string& sequence_set, const std::string& picture_set,
-                         const PictureShape& shape) {
+                         const GstVideoInfo& shape) {
   // Lengths of four bytes, and one set of each kind.
   const std::string decoder = '\1' + sequence_set.substr(1, 3) + "\xff\xe1" +
                               u16(sequence_set.size()) + sequence_set + '\1' +
@@ -61,11 +61,11 @@ std::string sample_entry(const std::string& sequence_set, const std::string& pic
   return box("avc1", zeros(6) + u16(1) + zeros(16) + u16(shape.width) + u16(shape.height) +
                          dots_per_inch + dots_per_inch + zeros(4) + u16(1) + zeros(32) + u16(24) +
                          u16(0xffff) + box("avcC", decoder) +
-                         box("pasp", u32(shape.pixel_width) + u32(shape.pixel_height)));
+                         box("pasp", u32(shape.par_n) + u32(shape.par_d)));
 }
 
 // No duration is given anywhere, which tells a browser that the stream is live.
-std::string movie(const std::string& entry, const PictureShape& shape) {
+std::string movie(const std::string& entry, const GstVideoInfo& shape) {
   const std::string times = zeros(8) + u32(Ticks::period::den) + zeros(4);
   const std::string identity = u32(kOne) + zeros(12) + u32(kOne) + zeros(12) + u32(1 << 30);
   const std::string no_samples = full_box("stts", 0, zeros(4)) + full_box("stsc", 0, zeros(4)) +
@@ -76,8 +76,7 @@ std::string movie(const std::string& entry, const PictureShape& shape) {
       box("minf", full_box("vmhd", 1, zeros(8)) +
                       box("dinf", full_box("dref", 0, u32(1) + full_box("url ", 1, ""))) +
                       box("stbl", full_box("stsd", 0, u32(1) + entry) + no_samples));
-  const uint64_t shown_width =
-      uint64_t{kOne} * shape.width * shape.pixel_width / shape.pixel_height;
+  const uint64_t shown_width = uint64_t{kOne} * shape.width * shape.par_n / shape.par_d;
   const std::string track = zeros(8) + u32(kTrack) + zeros(24) + identity + u32(shown_width) +
                             u32(uint64_t{kOne} * shape.height);
   return full_box(
@@ -89,7 +88,7 @@ std::string movie(const std::string& entry, const PictureShape& shape) {
 
 }  // namespace
 
-std::string mp4_header(std::string_view keyframe, const PictureShape& shape) {
+std::string mp4_header(std::string_view keyframe, const GstVideoInfo& shape) {
   std::string sequence_set, picture_set;
   for (const std::string_view unit : units_of(keyframe)) {
     if (kind_of(unit) == kSequenceSet) sequence_set = unit;

@@ -2,6 +2,8 @@
 // each picture back until two more have come; here a picture leaves as soon as it is encoded.
 #pragma once
 
+#include <gst/video/video.h>
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -12,13 +14,8 @@ namespace tpu::feed {
 /// Every encoder is held to constrained baseline.
 inline constexpr const char* kVideoType = "video/mp4; codecs=\"avc1.42E028\"";
 
-struct PictureShape {
-  int width = 0, height = 0;
-  int pixel_width = 1, pixel_height = 1;  // the ratio of a pixel's sides
-};
-
 /// What must come before a keyframe, which is in Annex B. Empty if that has no parameter sets.
-std::string mp4_header(std::string_view keyframe, const PictureShape& shape);
+std::string mp4_header(std::string_view keyframe, const GstVideoInfo& shape);
 
 /// One picture, in Annex B, that is shown from `start` until `end`.
 std::string mp4_fragment(std::string_view picture, bool is_keyframe, uint32_t number,

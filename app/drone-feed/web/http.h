@@ -43,5 +43,12 @@ Reply refusal(unsigned status, const std::string& text);
 Reply reply_of(const std::function<Reply()>& make);
 /// By the ending of a file's name.
 std::string media_type(std::string_view name);
+/// The page's file of that name, or nothing. Page.cmake writes this function.
+std::string_view page_file(std::string_view name);
+
+/// Does `work`, which must not throw, on a thread of GLib's pool. Then it calls `then` on this
+/// thread's default context, if that still runs. Nothing waits for the work, so it must own all
+/// that it uses.
+void in_background(std::function<void()> work, std::function<void()> then);
 
 }  // namespace tpu::feed

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "app/drone-feed/base/log.h"
-#include "app/drone-feed/web/background.h"
 
 namespace tpu::feed {
 namespace {

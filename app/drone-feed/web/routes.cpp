@@ -1,15 +1,12 @@
 // The part that serves the pilot's page: its routes, and what they ask of the program.
-#include <charconv>
-
 #include "app/drone-feed/flight/telemetry/telemetry.h"
 #include "app/drone-feed/search/map_files.h"
 #include "app/drone-feed/web/api.h"
-#include "app/drone-feed/web/background.h"
 #include "app/drone-feed/web/fragments.h"
 #include "app/drone-feed/web/http_server.h"
 #include "app/drone-feed/web/listeners.h"
-#include "app/drone-feed/web/page_files.h"
 #include "app/drone-feed/web/video_viewers.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 namespace {
@@ -27,17 +24,8 @@ bool strip(std::string& path, std::string_view prefix) {
   return true;
 }
 
-/// The number that the text starts with, or else 0.
-int leading_number(const std::string& text) {
-  int number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
-
 /// 0 for any other text.
-int whole_number(const std::string& text) {
-  return text.find_first_not_of("0123456789") == text.npos ? leading_number(text) : 0;
-}
+int whole_number(std::string_view text) { return vision::parse_number(text).value_or(0); }
 
 /// Only what is on the disk gets 200.
 Reply unsaved(const std::string& body, const std::string& warning) {
@@ -245,7 +233,7 @@ Reply Routes::map_file(const std::string& name, std::string (*write)(const RunRe
 }
 
 Reply Routes::picture(const std::string& name) {
-  const int id = leading_number(name);
+  const int id = whole_number(name.substr(0, name.find_first_of("-.")));
   const std::string file = "pictures/" + name;
   if (const PhotoPtr photo = logbook_.recent_photo(id)) {
     if (file == crop_file(id)) return {.type = media_type(name), .body = photo->crop};

@@ -59,9 +59,7 @@ void VideoViewers::send(const Frame& encoded) {
   const Mapped bytes(encoded.buffer.get());
   const bool is_keyframe = encoded.is_keyframe();
   if (is_keyframe) {
-    const GstVideoInfo video = encoded.info();
-    std::string header =
-        mp4_header(bytes.view(), {video.width, video.height, video.par_n, video.par_d});
+    std::string header = mp4_header(bytes.view(), encoded.info());
     if (!header.empty() && !(header_ && *header_ == header)) {
       header_ = std::make_shared<std::string>(std::move(header));
     }
