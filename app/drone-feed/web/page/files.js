@@ -14,13 +14,11 @@ function hint(...words) {
  * @param {string} text
  * @param {string} subject what it is of, for a screen reader
  * @param {string} path
+ * @param {Partial<HTMLAnchorElement>} how
  */
-function download(text, subject, path) {
-  return make(
-    'a',
-    {className: 'button', href: address(path), download: '', ariaLabel: `${text}, ${subject}`},
-    text,
-  );
+function fileButton(text, subject, path, how = {download: ''}) {
+  const ariaLabel = `${text}, ${subject}`;
+  return make('a', {className: 'button', href: address(path), ariaLabel, ...how}, text);
 }
 
 /**
@@ -29,7 +27,7 @@ function download(text, subject, path) {
  */
 function mapFiles(title, stem) {
   return ['GeoJSON', 'KML', 'GPX'].map(kind =>
-    download(kind, title, `${stem}.${kind.toLowerCase()}`),
+    fileButton(kind, title, `${stem}.${kind.toLowerCase()}`),
   );
 }
 
@@ -37,16 +35,7 @@ function mapFiles(title, stem) {
 function runRow({name, started_ms: started, source, has_report: hasReport}) {
   const isCurrent = Number(name) === flight.status?.run;
   const title = `Run ${Number(name)}${isCurrent ? ' (this one)' : ''}`;
-  const report = make(
-    'a',
-    {
-      className: 'button',
-      href: address(`runs/${name}/report.html`),
-      target: '_blank',
-      ariaLabel: `Report, ${title}`,
-    },
-    'Report',
-  );
+  const report = fileButton('Report', title, `runs/${name}/report.html`, {target: '_blank'});
   const files = mapFiles(title, isCurrent ? 'api/sightings' : `runs/${name}/sightings`);
   return make(
     'li',
@@ -72,7 +61,7 @@ function recordingRow({name, bytes}) {
     'li',
     {className: 'recording'},
     make('div', {}, make('strong', {}, title), hint(`${when}, ${size(bytes)}`)),
-    download('Download', title, `recordings/${name}`),
+    fileButton('Download', title, `recordings/${name}`),
   );
 }
 
