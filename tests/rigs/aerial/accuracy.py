@@ -101,6 +101,11 @@ def score_flight(model, tiles, folder):
           vehicles and score_sightings(vehicles, json.loads((flight / "truth.json").read_text())))
 
 
+def model_flags(name):
+    file, labels = MODELS.get(name, (name, None))
+    return [file, "--backend", "cpu", *(["--labels-file", labels] if labels else [])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="aerial",
@@ -111,8 +116,7 @@ def main():
                         default=["fields", "campus", "streets", "oblique", "top-down", "walker",
                                  "wakeboarder", "truck", "flight"])
     options = parser.parse_args()
-    file, labels = MODELS.get(options.model, (options.model, None))
-    model = [file, "--backend", "cpu", *(["--labels-file", labels] if labels else [])]
+    model = model_flags(options.model)
     with tempfile.TemporaryDirectory() as scratch:
         for name, tiles in itertools.product(options.material, options.tiles):
             kept = (options.keep or Path(scratch)) / f"{name}-{tiles}"
