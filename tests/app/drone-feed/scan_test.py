@@ -20,18 +20,22 @@ class Scan(FeedTest):
     def settings(self, scan="256x160", more=""):
         return self.config(f'{CAMERA}scan = "{scan}"\n[inference]\ntile_overlap = 0.25\n{more}')
 
-    def test_tiles_and_crops_come_from_it_and_the_video_stays_small(self):
+    def test_tiles_come_from_it_and_the_video_stays_small(self):
         feed = self.start("--source", self.large, "--config", self.settings(), "--results",
-                          self.results, "--sightings", self.folder / "seen")
+                          self.results, "--no-track")
         feed.expect("Scan: +256x160 I420")
         self.assertEqual(probe(feed.url)["width"], 64)
-        wait_for(lambda: list(self.folder.glob("seen/*/**/*1.jpg")), "a crop")
-        self.assertEqual(feed.stop(), 0)
-        line = next(line for line in read_results(self.results) if line["objects"])
+        line = wait_for(lambda: [line for line in read_results(self.results) if line["objects"]],
+                        "the object")[0]
         self.assertEqual((line["width"], line["height"]), (64, 40))
         self.assertAlmostEqual(line["objects"][0]["box"][0], 96 / 256, delta=0.02)
-        self.assertGreater(max(probe(crop)["width"] for crop in self.folder.glob("seen/**/*.jpg")),
-                           64)
+
+    def test_crops_come_from_it(self):
+        done = run_feed(*TINY, "--source", self.large, "--config", self.settings(), "--once",
+                        "--sightings", self.folder / "seen")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        # Its 8 pixels, and on each side the margin that is 16 in the picture.
+        self.assertEqual(probe(self.folder / "seen/0001/pictures/1.jpg")["width"], 8 + 2 * 64)
 
     def test_a_single_pass_has_it_too_and_auto_leaves_a_file_whole(self):
         for scan, width in ("256x160", 64), ("auto", 256):

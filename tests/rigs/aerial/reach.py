@@ -17,7 +17,7 @@ from accuracy import AERIAL, fly, model_flags, score
 
 SIZE, FPS = (1640, 1232), 10
 PERSON_PIXEL_METRES = 1.7 * 1360  # a Camera Module 2 at that size
-FARTHEST, NEAREST, SPEED = 170, 20, 12
+FARTHEST, NEAREST, SPEED = 240, 30, 15
 LEAST_PIXELS = 38  # of a person in the corpus, so that the scan shows no more than was filmed
 
 
