@@ -17,8 +17,8 @@ constexpr float kSudden = 1.5F;     // in the same, from one frame's motion to t
 constexpr int kLeastAgreeing = 5;
 constexpr int kPlenty = 10;
 constexpr float kLeastShare = 0.3F;
-constexpr float kLeastLead = 0.5F;     // of the first patches' weight, for their motion to be tried
-constexpr float kSure = 0.7F;          // a confidence that more patches would not change
+constexpr float kLeastLead = 0.35F;    // of the first patches' weight, for their motion to be tried
+constexpr float kSure = 0.5F;          // a confidence that more patches would not change
 constexpr float kLeastSpread = 0.17F;  // of the frame's diagonal; one object's patches are closer
 constexpr float kMostTurn = 0.3F;      // 17 degrees or 30 % between two frames
 
@@ -106,7 +106,8 @@ CameraMotion MotionEstimator::follow_patches(std::span<const Object> objects) {
     collect_flows(quarters_[2], objects, [&](const Patch& patch, Vector from) {
       return patch.settle(current_, to_pixels(rough(from) - from));
     });
-    if (const CameraMotion motion = refine(rough); motion.confidence > kSure) return motion;
+    const CameraMotion motion = refine(rough);
+    if (motion.confidence > kSure && flows_.size() >= kPlenty) return motion;
     flows_.resize(searched);
     total_weight_ = searched_weight;
   }

@@ -74,7 +74,8 @@ void Thumbnail::sample(const Frame& frame) {
     const uint8_t* bottom = brightness.row(frame, rows_[y + 1]);
     if (takes_runs_) {
       sample_row(columns_, out, [=](int left, int right) {
-        return add_4(top + left, add_4(bottom + right, 4)) >> 3;
+        const int above = add_4(top + left, add_4(top + right, 8));
+        return add_4(bottom + left, add_4(bottom + right, above)) >> 4;
       });
     } else {
       sample_row(columns_, out, [=](int left, int right) {

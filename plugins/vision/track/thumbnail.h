@@ -29,7 +29,7 @@ class Thumbnail {
 
  private:
   std::vector<int> columns_, rows_;  // of the frame: two for each of `full`'s
-  bool takes_runs_ = false;          // two, on a diagonal, in place of four single samples
+  bool takes_runs_ = false;          // each sample is the mean of a few neighbours
 };
 
 }  // namespace tpu::vision
