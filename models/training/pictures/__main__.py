@@ -11,13 +11,15 @@ import cv2
 import numpy as np
 
 from .. import TrainingError
-from . import CAR, NAMES, PERSON, sources
-from .scene import Scene, Stock
+from ..crops import log_uniform
+from . import CAR, NAMES, PERSON, ground, sources
+from .scene import SIDE, Scene, Stock
 from .sources import Photo
 
 Item = TypeVar("Item")
 
 ASIDE = 8  # one source picture in so many is kept aside
+EMPTY_PARTS = 12  # of each survey picture, with nothing drawn on them
 
 
 def share(items: Sequence[Item], split: str) -> list[Item]:
@@ -40,22 +42,29 @@ def save(photo: Photo, folder: Path, split: str, name: str, quality: int) -> Non
 
 
 def real_pictures(root: Path, stock: Stock, split: str, warm: bool) -> Iterator[Photo]:
+    snapshots = [Photo(pixels, [box.with_margin() for box in boxes])
+                 for pixels, boxes in stock.snapshots]
     if not warm:
-        yield from stock.snapshots
+        yield from snapshots
+        dice = Random(split)
+        for survey in stock.surveys * EMPTY_PARTS:
+            yield ground.part_of(survey, SIDE, log_uniform(dice, 0.3, 1.3), dice)
         return
     yield from sources.thermal(root, split)
     # HIT-UAV has nobody near the camera, so grey photographs stand in.
-    for pixels, boxes in stock.snapshots if split == "train" else ():
+    for pixels, boxes in snapshots if split == "train" else ():
         yield Photo(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, 2), boxes)
 
 
 def prepare(root: Path, folder: Path, warm: bool, scenes: int, seed: int) -> None:
     surveys, junctions = sources.surveys(root), sources.junctions(root)
     snapshots = sources.snapshots(root)
-    for split, count in ("train", scenes), ("val", 0 if warm else min(scenes // ASIDE, 150)):
+    for split, count in ("train", scenes), ("val", 0 if warm else min(scenes // ASIDE, 400)):
         chosen = share(snapshots, split)
         stock = Stock(share(surveys, split), share(junctions, split),
-                      [each.photo for each in chosen], list(sources.thermal(root, split, 5)),
+                      [each.photo for each in chosen],
+                      [each.photo for each in chosen if each.outdoors],
+                      list(sources.thermal(root, split, 5)),
                       {label: [cutout for each in chosen for cutout in each.cutouts
                                if cutout.label == label] for label in (PERSON, CAR, None)})
         for index, photo in enumerate(real_pictures(root, stock, split, warm)):
@@ -63,7 +72,7 @@ def prepare(root: Path, folder: Path, warm: bool, scenes: int, seed: int) -> Non
         for index in range(count):
             dice = Random(f"{seed} {split} {index}")
             save(Scene(stock, dice).render(warm), folder, split, f"scene{seed}-{index:05}",
-                 dice.randint(55, 95))
+                 dice.randint(35, 95))
     (folder / "credits.txt").write_text("".join(f"{each.credit}\n" for each in snapshots))
     (folder / "data.yaml").write_text(
         f"train: images/train\nval: images/val\nnames: [{', '.join(NAMES)}]\n")

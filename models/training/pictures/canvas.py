@@ -107,7 +107,7 @@ class Canvas:
             edges += [points.reshape(-1, 3) - margin, points.reshape(-1, 3) + margin]
         if thing.label is not None:
             extent = (np.concatenate(edges)[:, :2] + 0.5) / FINE
-            self.record(Box(thing.label, *extent.min(0) - 0.3, *extent.max(0) + 0.3))
+            self.record(Box(thing.label, *extent.min(0), *extent.max(0)).with_margin())
 
     def paste(self, cutout: Pixels, label: Optional[int], place: Place, metres: float) -> None:
         """`cutout` is RGBA, and stands upright. It is `metres` along its longer side."""
@@ -128,7 +128,7 @@ class Canvas:
             target[y[inside], x[inside]] = values[inside]
         if label is not None and len(xs):
             edges = np.array([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1])
-            self.record(Box(label, *edges / FINE))
+            self.record(Box(label, *edges / FINE).with_margin())
 
     def share_of(self, label: int) -> NDArray[np.float32]:
         """How much of each pixel a class covers."""

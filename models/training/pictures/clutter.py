@@ -86,14 +86,32 @@ def crate(dice: Random) -> Solids:
     return [block(-end, end, half, 0, height, paint(dice), dice.choice((None, paint(dice))))]
 
 
+def boat(dice: Random) -> Thing:
+    end, colour = dice.uniform(1.5, 4), dice.choice((grey(dice, 0.8, 1), paint(dice)))
+    half = end * dice.uniform(0.25, 0.4)
+    deck = ring(-end, end, half, 0.7, 0.3 * half)
+    deck[1:5, :2] *= ((1, 0.35), (0.1, 1.1), (0.1, 1.1), (1, 0.35))
+    hulls = [band(deck * (0.8, 0.9, 0), deck, [dice.choice((colour, paint(dice)))]),
+             lid(deck, colour), lid(ring(-0.85 * end, 0.2 * end, 0.7 * half, 0.7), paint(dice))]
+    if dice.random() < 0.6:
+        hulls.append(block(-0.2 * end, 0.25 * end, 0.7 * half, 0.7, dice.uniform(1, 2),
+                           paint(dice), paint(dice)))
+    return Thing([join(*hulls)])
+
+
 def building(dice: Random) -> Thing:
-    end, half, floors = dice.uniform(2.5, 8), dice.uniform(2, 4), dice.randint(1, 3)
+    end, half, floors = dice.uniform(2.5, 8), dice.uniform(2, 4), dice.choice((1, 1, 2, 3))
     gap, tall = dice.uniform(1.1, 2.6), dice.uniform(0.8, 2)
     wide, height = gap * dice.uniform(0.25, 0.7), 3.0 * floors
     windows = [(y, y + wide, 3 * floor + 2.5 - tall, 3 * floor + 2.5)
                for floor in range(floors) for y in np.arange(0.5 - end, end - wide, gap)]
     hulls = [block(-end, end, half, 0, height, dice.choice((grey(dice, 0.5, 1), paint(dice))),
                    paint(dice)), panels(half, windows, grey(dice, 0.05, 0.4))]
+    if dice.random() < 0.6:
+        tiles, hip = paint(dice), dice.choice((0, half / 2))
+        ridge = ring(hip - end, end - hip, 0.02, height + half * dice.uniform(0.3, 0.9))
+        return Thing([join(*hulls, band(ring(-end - 0.3, end + 0.3, half + 0.3, height), ridge,
+                                        [tiles]))])
     for _ in range(dice.randint(0, 4)):
         y = dice.uniform(-end, end - 2)
         hulls.append(block(y, y + dice.uniform(0.4, 2), dice.uniform(0.2, 1), height,

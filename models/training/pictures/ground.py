@@ -7,6 +7,7 @@ from typing import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..crops import log_uniform
 from ..folder import Pixels
@@ -43,13 +44,14 @@ def turned(photo: Photo, dice: Random) -> Photo:
 
 
 def mosaic(photos: Sequence[Photo], side: int, dice: Random) -> Photo:
-    across = dice.choice((2, 4, 4))
+    across = dice.choice((1, 2, 2, 4, 4))
     cell, pixels, boxes = side // across, np.zeros((side, side, 3), np.uint8), []
     for y in range(0, side, cell):
         for x in range(0, side, cell):
-            part = part_of(dice.choice(photos), cell, dice.uniform(0.15, 0.4), dice)
+            part = part_of(dice.choice(photos), cell, dice.uniform(0.6, 1.6) / across, dice)
             pixels[y:y + cell, x:x + cell] = part.pixels
-            boxes += [Box(box.label, *np.add(box[1:], (x, y, x, y))) for box in part.boxes]
+            boxes += [Box(box.label, *np.add(box[1:], (x, y, x, y))).with_margin()
+                      for box in part.boxes]
     return Photo(pixels, boxes)
 
 
@@ -100,6 +102,36 @@ def pave(pixels: Pixels, scale: float, squash: float, dice: Random) -> None:
               dice.uniform(0.3, 1), paint(dice))
 
 
+def stretched(dice: Random, side: int, grain: float, squash: float) -> NDArray[np.float32]:
+    """Noise that lies on the ground, and so is flattened by a slanting view."""
+    rows = noise(dice, side, grain * squash)[:, :max(round(side * squash), 2)]
+    return np.asarray(cv2.resize(rows, (side, side), interpolation=cv2.INTER_CUBIC))
+
+
+def water(side: int, scale: float, squash: float, dice: Random) -> Photo:
+    """With ripples, glints, breaking crests and wakes."""
+    def ripples(metres: float) -> NDArray[np.float32]:
+        return stretched(dice, side, max(metres * scale, 2 / squash), squash * dice.uniform(0.5, 1))
+
+    waves = sum(ripples(metres) * log_uniform(dice, 0.015, 0.13) for metres in (0.25, 0.8, 3))
+    colour = hsv(dice.uniform(0.25, 0.62), dice.uniform(0.1, 0.8), dice.uniform(0.2, 0.7))
+    churn = np.zeros((side, side), np.float32)
+    for _ in range(dice.randint(0, 5)):
+        start = np.array([dice.uniform(0, side) for _ in "xy"])
+        angle, length = dice.uniform(0, math.tau), log_uniform(dice, 1, 30) * scale
+        for turn in (0, *dice.choice(((), (-0.3, 0.3)))):
+            end = start + length * np.array([math.cos(angle + turn),
+                                             math.sin(angle + turn) * squash])
+            cv2.line(churn, start.astype(int).tolist(), end.astype(int).tolist(),
+                     dice.uniform(2, 5), math.ceil(log_uniform(dice, 0.2, 1.5) * scale))
+    churn = cv2.GaussianBlur(churn, (0, 0), min(0.2 * scale, 5))
+    froth = churn + 0.6 * ripples(1) + 0.5 * ripples(0.3) + 0.4 * noise(dice, side, 2)
+    foam = (dice.uniform(0.4, 1.2) * (froth - dice.uniform(1.4, 3))).clip(0, 1)[..., None]
+    pixels = np.multiply.outer(1 + waves - 0.1 * churn, colour) * (1 - foam) \
+        + foam * dice.uniform(190, 255)
+    return Photo(pixels.clip(0, 255).astype(np.uint8), [])
+
+
 def land(texture: Pixels, scale: float, squash: float, dice: Random) -> Photo:
     """Flat colours, roughened by the light and shade of `texture`."""
     side = len(texture)
@@ -110,6 +142,10 @@ def land(texture: Pixels, scale: float, squash: float, dice: Random) -> Photo:
     rough = 1 + dice.uniform(0, 0.7) * (detail / (detail.mean() + 1) - 1)
     for grain in (1.5, 6, 50):
         rough += noise(dice, side, grain) * log_uniform(dice, 0.005, 0.06)
+    if dice.random() < 0.3:  # stains, holes and tufts
+        spots = stretched(dice, side, max(dice.uniform(0.4, 1.2) * scale, 4), max(squash, 0.5))
+        spots += 0.2 * noise(dice, side, 3)
+        rough *= 1 - dice.uniform(0.4, 0.85) * (2 * spots - 4).clip(0, 1)
     if dice.random() < 0.3:  # foam, snow, puddles, or the shade of trees
         blots = noise(dice, side, 70) + 0.4 * noise(dice, side, 12) + 0.3 * noise(dice, side, 3)
         rough *= 1 + dice.choice((-0.55, 0.9)) * (3 * (blots - dice.uniform(0.6, 1.6))).clip(0, 1)

@@ -12,7 +12,7 @@ from ..crops import log_uniform
 from ..folder import Pixels
 from . import CAR, PERSON, ground
 from .canvas import Canvas, Light, Place, noise
-from .clutter import building, cycle, decoy
+from .clutter import boat, building, cycle, decoy
 from .people import person
 from .shapes import Thing, turn
 from .sources import Cutout, Photo
@@ -20,12 +20,15 @@ from .vehicles import vehicle
 
 SIDE = 448
 SMALLEST_PERSON = 10
+# These get no figures or vehicles, only what might be taken for them.
+EMPTY_SHARE = 0.15
 
 
 class Stock(NamedTuple):
     surveys: list[Photo]
     junctions: list[Photo]
     snapshots: list[Photo]
+    outdoors: list[Photo]
     thermal: list[Photo]
     cutouts: dict[int | None, list[Cutout]]
 
@@ -33,6 +36,7 @@ class Stock(NamedTuple):
 class Scene:
     def __init__(self, stock: Stock, dice: Random) -> None:
         self.stock, self.dice = stock, dice
+        self.empty = dice.random() < EMPTY_SHARE
         self.traffic = dice.random() < 0.28
         overhead = dice.random() < (0.4 if self.traffic else 0.15)
         self.pitch = math.radians(dice.uniform(72, 90) if overhead else dice.uniform(15, 68))
@@ -41,14 +45,18 @@ class Scene:
         self.scale = log_uniform(dice, 3.5, 26) if self.traffic else pixels / stature
         self.shows_people = self.scale * stature >= SMALLEST_PERSON
         self.squash = math.sin(self.pitch)
+        self.afloat = dice.random() < 0.09
 
     def choose_ground(self) -> tuple[Photo, float]:
         """And how full of things it should be."""
         dice, stock = self.dice, self.stock
+        if self.afloat:
+            return ground.water(SIDE, self.scale, self.squash, dice), 0.4
         kind = dice.choices(("survey", "land", "mosaic", "junction", "thermal"),
-                            (34, 32, 16, 8, 10))[0]
+                            (32, 24, 28, 7, 9))[0]
         if kind == "mosaic":
-            return ground.mosaic(stock.snapshots, SIDE, dice), 0.4
+            photos = stock.outdoors if dice.random() < 0.7 else stock.snapshots
+            return ground.mosaic(photos, SIDE, dice), 0.4
         if kind == "thermal":
             part = ground.part_of(dice.choice(stock.thermal), SIDE, dice.uniform(0.9, 1.6), dice)
             return ground.tinted(part, dice), 0.3
@@ -61,7 +69,8 @@ class Scene:
         if kind == "land":
             return ground.land(part.pixels, self.scale, self.squash, dice), 1
         gain = dice.uniform(90, 150) / part.pixels.mean()
-        return Photo(cv2.convertScaleAbs(ground.turned(part, dice).pixels, alpha=gain), []), 0.8
+        part = dice.choice((part, ground.turned(part, dice)))
+        return Photo(cv2.convertScaleAbs(part.pixels, alpha=gain), []), 0.8
 
     def place(self, x: float, y: float, heading: float) -> Place:
         """Away from the middle of a picture from above, things lean in every direction."""
@@ -115,12 +124,19 @@ class Scene:
         def some(most: float) -> int:
             return int(dice.uniform(0.3, 1) * most * room + dice.random())
 
-        if self.shows_people:
+        if self.shows_people and not self.empty:
             yield from self.people(some(8 if self.traffic else 22) + 1)
-        yield from self.vehicles(some(9 if self.traffic else dice.choice((0, 3))))
-        yield from ((self.cut_or_made(decoy(dice), 0.25), self.anywhere()) for _ in range(some(28)))
+        if self.afloat:
+            yield from ((boat(dice), self.anywhere()) for _ in range(some(8)))
+            return
+        if not self.empty:
+            yield from self.vehicles(some(9 if self.traffic else dice.choice((0, 3))))
+        yield from ((self.cut_or_made(decoy(dice), 0.3), self.anywhere()) for _ in range(some(32)))
         if self.scale < 25:
-            yield from ((building(dice), self.anywhere()) for _ in range(some(dice.choice((0, 2)))))
+            for _ in range(some(dice.choice((0, 2, 40 / self.scale)))):
+                # A far house is as small as a near car.
+                place = self.anywhere()
+                yield building(dice), place._replace(scale=place.scale * log_uniform(dice, 0.3, 1))
 
     def vary(self, cutout: Cutout) -> Pixels:
         order = self.dice.sample(range(3), 3) if self.dice.random() < 0.4 else [0, 1, 2]
@@ -130,7 +146,7 @@ class Scene:
         """With `warm`, it is as a thermal camera sees it."""
         dice = self.dice
         base, fullness = self.choose_ground()
-        sun = np.array([0, 0, 1]) @ turn(0, dice.uniform(0.2, 1.15)) \
+        sun = np.array([0, 0, 1]) @ turn(0, dice.uniform(0.2, 1.28)) \
             @ turn(2, dice.uniform(0, math.tau))
         canvas = Canvas(base, Light(sun, 0 if warm else dice.choice((0, 1, dice.random()))))
         for thing, place in sorted(self.things(fullness), key=lambda pair: pair[1].y):
@@ -148,7 +164,12 @@ class Scene:
 
 
 def through_a_lens(pixels: Pixels, dice: Random) -> Pixels:
-    soft = cv2.GaussianBlur(pixels, (0, 0), log_uniform(dice, 0.3, 0.95))
+    soft = cv2.GaussianBlur(pixels, (0, 0), log_uniform(dice, 0.3, 1.1))
+    if dice.random() < 0.2:  # the camera moves
+        smear = np.zeros((5, 5), np.float32)
+        x, y = dice.randint(0, 4), dice.randint(1, 3)
+        cv2.line(smear, (x, y), (4 - x, 4 - y), 1)
+        soft = cv2.filter2D(soft, -1, smear / smear.sum())
     sharpening = dice.choice((0, dice.uniform(0, 1)))
     sharp = cv2.addWeighted(soft, 1 + sharpening, cv2.GaussianBlur(soft, (0, 0), 1.3),
                             -sharpening, 0)

@@ -20,7 +20,9 @@ SURVEYS = {
                                            4976),
     "drone_dataset_brighton_beach/images/DJI_00{}.JPG": (18, 20, 22, 24, 26, 30),
     "odm_data_garfield_msp/rgb/*_{:04}_RGB.JPG": (0, 3, 13, 92, 124, 157, 170),
-    "odm_data_copr/images/IMG_{:04}.jpg": (22, 49, 73, 121)}
+    "odm_data_copr/images/IMG_{:04}.jpg": (22, 49, 73, 121),
+    "odm_data_lewis/images/img_{}.jpg": (4082, 4086, 4092, 4120, 4152, 4164, 4172, 4188, 4202, 4230,
+                                         4242, 4254, 4264, 4346)}
 SURVEY_WIDTH = 2400
 # Each file of annotations, and its pictures.
 COCO = {"coco_yolo/coco/annotations/instances_val2017.json": "../images/val2017",
@@ -30,9 +32,13 @@ COCO = {"coco_yolo/coco/annotations/instances_val2017.json": "../images/val2017"
 # The others forbid commercial use or adaptation.
 COCO_LICENCES = {4: "CC BY 2.0", 5: "CC BY-SA 2.0", 7: "No known copyright restrictions"}
 COCO_LABELS = {1: PERSON, 3: CAR, 6: CAR, 8: CAR}
+# Vehicles, street furniture, animals but pets, and what is played with out of doors.
+COCO_OUTDOORS = {*range(2, 17), *range(19, 26), 28, *range(34, 44)}
 HIT_UAV = "HIT-UAV-Infrared-Thermal-Dataset/normal_json"
 HIT_LABELS = {0: PERSON, 1: CAR, 3: CAR}
 HIT_DONT_CARE = 4
+# The pixels that HIT-UAV's labellers leave on each side of a person, whatever the person's size.
+MARGIN = 1.7
 
 
 class Box(NamedTuple):
@@ -41,6 +47,11 @@ class Box(NamedTuple):
     top: float
     right: float
     bottom: float
+
+    def with_margin(self) -> "Box":
+        """For a box that was fitted to an outline."""
+        margin = MARGIN * (self.label == PERSON)
+        return Box(self.label, *np.add(self[1:], (-margin, -margin, margin, margin)))
 
 
 class Photo(NamedTuple):
@@ -57,6 +68,7 @@ class Snapshot(NamedTuple):
     photo: Photo
     cutouts: list[Cutout]
     credit: str
+    outdoors: bool
 
 
 def find(root: Path, pattern: str) -> list[Path]:
@@ -125,7 +137,8 @@ def snapshots(root: Path) -> list[Snapshot]:
                 found[picture["id"]] = Snapshot(
                     Photo(pixels, boxes_of(objects, COCO_LABELS)),
                     [cutout for each in objects if (cutout := cut_out(pixels, each))],
-                    f"{picture['flickr_url']} {COCO_LICENCES[picture['license']]}")
+                    f"{picture['flickr_url']} {COCO_LICENCES[picture['license']]}",
+                    any(each["category_id"] in COCO_OUTDOORS for each in objects))
     return [found[number] for number in sorted(found)]
 
 
