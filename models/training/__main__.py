@@ -18,7 +18,7 @@ from .score import evaluate
 from .tflite import Model
 
 TEMPLATE = "ssd-mobilenet-v2"
-MOST_SCORED = 200
+MOST_SCORED = 600
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -20,6 +20,8 @@ THRESHOLD = 0.5
 # A box on nothing costs this many found objects, so four in five are right even at the threshold.
 FALSE_COST = 4
 FEWEST_TO_CALIBRATE = 50
+# Nearly every frame of a search shows nothing, so only one in so many of those may get a box.
+EMPTY_PER_ALARM = 20
 LARGEST_SHIFT = 1.5
 
 
@@ -34,6 +36,7 @@ class Marks(NamedTuple):
 
     marks: list[Mark]
     objects: int
+    alarms: Sequence[float] = ()  # the best score, or 0, in each picture without the class
 
     def average_precision(self) -> float:
         hits = np.array([mark.hit for mark in self.marks], float)
@@ -47,6 +50,9 @@ class Marks(NamedTuple):
         totals = itertools.accumulate(mark.hit - FALSE_COST * mark.false for mark in self.marks)
         worth = {mark.score: total for mark, total in zip(self.marks, totals)}
         lowest = max(worth, key=lambda score: worth[score])
+        if allowed := len(self.alarms) // EMPTY_PER_ALARM:
+            too_low = sorted(self.alarms, reverse=True)[allowed]
+            lowest = max(lowest, min((score for score in worth if score > too_low), default=1))
         return min(max(math.log(max(1 - lowest, 1e-3) / lowest), -LARGEST_SHIFT), LARGEST_SHIFT)
 
     def describe(self) -> str:
@@ -55,7 +61,9 @@ class Marks(NamedTuple):
         shown = [mark for mark in self.marks if mark.score >= THRESHOLD]
         return (f"AP50 {100 * self.average_precision():.1f}; at the default threshold it finds "
                 f"{sum(mark.hit for mark in shown)} of {self.objects}, and "
-                f"{sum(mark.false for mark in shown)} of its {len(shown)} boxes are on nothing")
+                f"{sum(mark.false for mark in shown)} of its {len(shown)} boxes are on nothing; it "
+                f"boxes {sum(score >= THRESHOLD for score in self.alarms)} of the "
+                f"{len(self.alarms)} pictures that have none")
 
 
 def mark_boxes(found: Sequence[tuple[float, list[float]]], true: torch.Tensor) -> list[Mark]:
@@ -84,7 +92,7 @@ def evaluate(model: Path, pictures: Sequence[Picture], classes: int) -> list[Mar
                                         for index, picture in enumerate(pictures)], LOWEST_SCORE)
     all_marks = []
     for number in range(classes):
-        marks, objects = [], 0
+        marks, objects, alarms = [], 0, []
         for picture, result in zip(pictures, results, strict=True):
             found = []
             for each in result["objects"]:
@@ -94,5 +102,8 @@ def evaluate(model: Path, pictures: Sequence[Picture], classes: int) -> list[Mar
             true = torch.from_numpy(picture.boxes[picture.classes == number])
             marks += mark_boxes(found, true)
             objects += len(true)
-        all_marks.append(Marks(sorted(marks, key=lambda mark: (-mark.score, mark.hit)), objects))
+            if not len(true):
+                alarms.append(max((score for score, _ in found), default=0))
+        marks.sort(key=lambda mark: (-mark.score, mark.hit))
+        all_marks.append(Marks(marks, objects, alarms))
     return all_marks

@@ -95,6 +95,14 @@ class Calibration(unittest.TestCase):
         marks = [Mark(0.9, False, True)] * 5 + [Mark(0.5, True, False)] * 60
         self.assertEqual(Marks(marks, 60).shift(), 0)
 
+    def test_one_empty_picture_in_twenty_may_get_a_box(self):
+        marks = ([Mark(0.9, False, True)] + [Mark(0.731, True, False)] * 30
+                 + [Mark(0.6, False, True)] + [Mark(0.5, True, False)] * 30)
+        for empty, shift in (19, 0), (20, -1), (40, 0):
+            with self.subTest(empty):
+                alarms = [0.6, 0.9] + [0] * (empty - 2)
+                self.assertAlmostEqual(Marks(marks, 60, alarms).shift(), shift, 2)
+
     def test_a_few_objects_move_nothing(self):
         self.assertEqual(Marks([Mark(0.9, True, False)] * 5, 5).shift(), 0)
 
