@@ -2,16 +2,17 @@
 //
 //   qemu-system-arm -plugin machine_counter.so,out=FILE ...
 //
-// FILE is mapped, so it can be read while the guest runs. It holds pairs of 64-bit numbers: a
-// block's virtual address, and how many instructions have run in it.
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
+// At each mark (count_mark.h) it writes FILE.0, FILE.1 and so on, and starts again from nothing.
+// Each line has a block's virtual address, and how many instructions have run in it.
 
 #include <cstdint>
+#include <cstring>
+#include <fstream>
 #include <string>
 #include <unordered_map>
+#include <utility>
+
+#include "tests/benchmarks/rigs/count_mark.h"
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
 
@@ -20,32 +21,41 @@ extern "C" {
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, void*));
 void qemu_plugin_register_vcpu_insn_exec_inline(void* instruction, int operation, void* counter,
                                                 uint64_t step);
+void qemu_plugin_register_vcpu_insn_exec_cb(void* instruction, void (*callback)(unsigned, void*),
+                                            int flags, void* user);
 uint64_t qemu_plugin_tb_vaddr(const void* block);
 size_t qemu_plugin_tb_n_insns(const void* block);
 void* qemu_plugin_tb_get_insn(const void* block, size_t index);
+size_t qemu_plugin_insn_size(const void* instruction);
+const void* qemu_plugin_insn_data(const void* instruction);
 }
 
 namespace {
 
-struct Block {
-  uint64_t address, instructions;
-};
+std::string out;
+std::unordered_map<uint64_t, uint64_t> counts;  // by address
 
-/// Any further blocks share the last place.
-constexpr size_t kMostBlocks = size_t{1} << 20;
-Block* blocks = nullptr;
+void write_counts(unsigned /*processor*/, void* /*unused*/) {
+  static int marks = 0;
+  std::ofstream file(out + '.' + std::to_string(marks++));
+  for (auto& [address, count] : counts)
+    if (count > 0) file << address << ' ' << std::exchange(count, 0) << '\n';
+}
+
+bool is_mark(const void* instruction) {
+  return qemu_plugin_insn_size(instruction) == sizeof kCountMark &&
+         std::memcmp(qemu_plugin_insn_data(instruction), &kCountMark, sizeof kCountMark) == 0;
+}
 
 // Each instruction counts itself, because a block is cut short when it touches a device.
-void block_translated(uint64_t /*id*/, void* translated) {
+void block_translated(uint64_t /*id*/, void* block) {
   constexpr int kAdd = 0;
-  static std::unordered_map<uint64_t, size_t> places;
-  const uint64_t address = qemu_plugin_tb_vaddr(translated);
-  const size_t place = places.try_emplace(address, places.size()).first->second;
-  Block& block = blocks[std::min(place, kMostBlocks - 1)];
-  block.address = address;
-  for (size_t i = 0; i < qemu_plugin_tb_n_insns(translated); ++i) {
-    qemu_plugin_register_vcpu_insn_exec_inline(qemu_plugin_tb_get_insn(translated, i), kAdd,
-                                               &block.instructions, 1);
+  uint64_t& count = counts[qemu_plugin_tb_vaddr(block)];
+  for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); ++i) {
+    void* instruction = qemu_plugin_tb_get_insn(block, i);
+    qemu_plugin_register_vcpu_insn_exec_inline(instruction, kAdd, &count, 1);
+    if (is_mark(instruction))
+      qemu_plugin_register_vcpu_insn_exec_cb(instruction, write_counts, 0, nullptr);
   }
 }
 
@@ -54,12 +64,9 @@ void block_translated(uint64_t /*id*/, void* translated) {
 EXPORTED const int qemu_plugin_version = 1;  // NOLINT(readability-identifier-naming)
 
 EXPORTED int qemu_plugin_install(uint64_t id, const void* /*info*/, int count, char** arguments) {
-  constexpr size_t kBytes = kMostBlocks * sizeof(Block);
   const std::string argument = count == 1 ? arguments[0] : "";
   if (!argument.starts_with("out=")) return 1;
-  const int file = open(argument.substr(4).c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (file < 0 || ftruncate(file, kBytes) != 0) return 1;
-  blocks = static_cast<Block*>(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  out = argument.substr(4);
   qemu_plugin_register_vcpu_tb_trans_cb(id, block_translated);
-  return blocks == MAP_FAILED;
+  return 0;
 }

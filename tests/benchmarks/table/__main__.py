@@ -13,11 +13,11 @@ from memory import memory
 from rig import Failure, Peer, Rig, Row
 from telemetry import telemetry
 from timed import host, kernels, live, plain, start
-from zero import zero, zero_short, zero_tuned, zero_untuned
+from zero import zero, zero_bare, zero_short, zero_tuned, zero_untuned, zero_wait
 
-ZERO_TARGETS = {"release": ["machine_counter", "usbredir_coral"],
-                "armv6": ["drone-feed", "camera_scene"]}
-ZERO_PARTS = (zero_tuned, zero_untuned, zero_short)
+ZERO_TARGETS = {"release": ["machine_counter", "paced_coral"],
+                "armv6": ["drone-feed", "pi_elements", "count_span", "serial_autopilot"]}
+ZERO_PARTS = (zero_tuned, zero_bare, zero_untuned, zero_wait, zero_short)
 # Each section, and the targets that it needs in each preset.
 SECTIONS: dict[Callable[[Rig], Iterator[Row]], dict[str, list[str]]] = {
     zero: ZERO_TARGETS,
@@ -50,6 +50,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="a timed figure is the median of this many (default 3)")
     parser.add_argument("--profile", action="store_true",
                         help="also print where the ARMv6 instructions go")
+    parser.add_argument("--checkout", type=Path, default=ROOT, metavar="DIR",
+                        help="have the Zero fly another checkout's armv6 build and profile")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(BY_NAME):
         parser.error(f"there is no section '{name}'; choose from {', '.join(BY_NAME)}")
@@ -58,6 +60,8 @@ def parse_arguments() -> argparse.Namespace:
     for path in (arguments.peer_library, arguments.peer_python):
         if path and not path.is_file():
             parser.error(f"there is no file {path}")
+    if arguments.checkout != ROOT and not (arguments.checkout / "build/armv6/bin").is_dir():
+        parser.error(f"{arguments.checkout} has no armv6 build; run its scripts/test-armv6")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     if arguments.sections != ["kernels"] and not WIRECHECK.is_dir():
@@ -90,7 +94,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(GST_PLUGIN_PATH=str(BIN.parent / "lib/gstreamer-1.0"),
                           GST_REGISTRY=str(BIN.parent / "benchmark-registry.bin"))
-        rig = Rig(Path(scratch), peer, arguments.rounds, arguments.profile)
+        rig = Rig(Path(scratch), peer, arguments.rounds, arguments.profile,
+                  arguments.checkout.absolute())
         print_row("Measure", "tpuinfer", "Peer", "Goal")
         print_row(*["---"] * 4)
         for name in names:

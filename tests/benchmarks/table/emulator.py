@@ -26,7 +26,7 @@ def functions_of(file: str) -> tuple[list[int], list[str]]:
 
 def place_of(file: str, offset: int) -> str:
     """A function's name in our own code, and the file's name in a library."""
-    if not file.startswith(str(ARMV6)):
+    if "/build/armv6/" not in file:
         return os.path.basename(file)
     starts, names = functions_of(file)
     index = bisect.bisect(starts, offset) - 1

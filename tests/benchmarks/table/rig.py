@@ -80,6 +80,7 @@ class Rig:
     peer: Peer | None
     rounds: int
     profile: bool
+    checkout: Path  # whose drone-feed and profile the Zero flies
 
     def photo(self, pixels: str, width: int, height: int, picture: Path = PHOTO) -> Path:
         """As one raw frame. The default is the picture that the stand-in's answers belong to."""

@@ -1,7 +1,7 @@
 """The sections that are timed on this machine, each on one core."""
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise, product
 from pathlib import Path
 from statistics import median
@@ -91,9 +91,9 @@ def live_pipeline(rig: Rig, fps: int, *properties: str) -> list[str]:
             f"model={compiled(SSD)}", "backend=usb", *properties, "!", "fakesink"]
 
 
-def longest_unseen(results: Path) -> float:
+def longest_unseen(results: Iterable[str]) -> float:
     """The most seconds from one tile to the next over any of 32x24 points of the frame."""
-    lines = [json.loads(line) for line in results.read_text().splitlines()]
+    lines = [json.loads(line) for line in results]
     tiles = [(line["pts_ns"] / 1e9, box) for line in lines for box in line["regions"]
              if box != [0, 0, 1, 1]]
     longest = 0.0
@@ -114,7 +114,7 @@ def live_tiles(rig: Rig, fps: int, environment: Mapping[str, str]) -> Iterator[R
     yield Row(f"Frames and inferences a second, with tiles at {fps} fps",
               f"{frames:.1f} and {inferences:.1f}", "", f"{fps} and 33",
               frames > fps - 0.2 and inferences >= 33)
-    unseen = longest_unseen(results)
+    unseen = longest_unseen(results.read_text().splitlines())
     yield Row("The longest that a point waits for a tile", f"{unseen:.2f} s", "", "0.5 s",
               unseen <= 0.5)
 

@@ -9,8 +9,8 @@ def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
 
 
-def unpack_packages(folder, architecture, kernel_package):
-    """Unpacks the kernel and busybox, with an apt state of its own. Keeps them."""
+def unpack_packages(folder: Path, architecture: str, *names: str, kernel: str = "") -> Path:
+    """Unpacks them alone, and the image of a kernel, with an apt state of its own. Keeps them."""
     root = folder / "root"
     if root.is_dir():
         return root
@@ -22,14 +22,15 @@ def unpack_packages(folder, architecture, kernel_package):
                 "Dir::Cache": folder, "APT::Sandbox::User": "root"}
     apt = [f"-o{key}={value}" for key, value in settings.items()]
     output("apt-get", *apt, "-qq", "update")
-    image = re.search(r"Depends: (linux-image-\S+)",
-                      output("apt-cache", *apt, "depends", kernel_package))[1]
-    output("apt-get", *apt, "-qq", "download", image, "busybox-static", cwd=folder)
+    if kernel:
+        names += (re.findall(r"Depends: (linux-image-\S+)",
+                             output("apt-cache", *apt, "depends", kernel))[0],)
+    output("apt-get", *apt, "-qq", "download", *names, cwd=folder)
     for package in folder.glob("*.deb"):
         output("dpkg-deb", "-x", package, folder / "unfinished")
         package.unlink()
-    version = next((folder / "unfinished/lib/modules").iterdir()).name
-    output("/sbin/depmod", "-b", folder / "unfinished", version)
+    for modules in folder.glob("unfinished/lib/modules/*"):
+        output("/sbin/depmod", "-b", folder / "unfinished", modules.name)
     return (folder / "unfinished").rename(root)
 
 
@@ -54,7 +55,7 @@ class Initramfs:
             if not (self.folder / "lib" / name).exists():
                 self.add_program(self.find(name), f"lib/{name}")
 
-    def find(self, name):
+    def find(self, name: str) -> Path:
         return next(folder / name for folder in self.libraries if (folder / name).exists())
 
     def add_modules(self, packages, names):

@@ -4,8 +4,9 @@ import os
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from guest import Initramfs, output, unpack_packages
 
@@ -28,7 +29,8 @@ class Machine:
     can_stop = True
 
     def __init__(self) -> None:
-        self.packages = unpack_packages(CACHE / self.kernel, self.architecture, self.kernel)
+        self.packages = unpack_packages(CACHE / self.kernel, self.architecture, "busybox-static",
+                                        kernel=self.kernel)
 
     def system(self) -> Path:
         return Path("/")
@@ -51,24 +53,17 @@ class Machine:
         (folder / "data/firmware").write_bytes(bytes(10783))
         return tree
 
-    def boot(self, initrd: Path, settings: str, hear: Callable[[str], None],
-             fault_interval: int = 0, options: Sequence[object] = (),
-             environment: Mapping[str, str] | None = None) -> dict[str, int]:
-        """Passes on each line of the console, and returns the Coral's report."""
-        near, far = socket.socketpair()
+    def run(self, initrd: Path, settings: str, hear: Callable[[str], None], coral: str,
+            options: Sequence[object] = (), **process: Any) -> None:
+        """Passes on each line of the console. `coral` is the character device behind its port."""
         command = [*self.emulator(), *options, "-nic", "none", "-display", "none", "-monitor",
                    "none", "-serial", "stdio", "-no-reboot", "-initrd", initrd,
                    "-kernel", next(self.packages.glob("boot/vmlinuz-*")),
                    "-append", f"{self.console} quiet panic=-1 {settings}",
-                   "-chardev", f"socket,id=coral,fd={far.fileno()}",
+                   "-chardev", f"{coral},id=coral",
                    "-device", f"usb-redir,chardev=coral,{self.port}"]
-        with near, far:
-            coral = subprocess.Popen(
-                [HOST_BUILD / "test-bin/usbredir_coral", MODEL, str(fault_interval)],
-                stdin=near.fileno(), stdout=subprocess.PIPE)
-            qemu = subprocess.Popen([str(word) for word in command], pass_fds=[far.fileno()],
-                                    env=environment, stdin=subprocess.DEVNULL,
-                                    stdout=subprocess.PIPE, text=True, errors="replace")
+        qemu = subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, text=True, errors="replace", **process)
         watchdog = threading.Timer(LIMIT_SECONDS, qemu.kill)
         watchdog.start()
         try:
@@ -80,6 +75,16 @@ class Machine:
             watchdog.cancel()
             qemu.kill()
             qemu.wait()
+
+    def boot(self, initrd: Path, settings: str, hear: Callable[[str], None],
+             fault_interval: int = 0) -> dict[str, int]:
+        """Runs with a Coral that answers at once, and returns its report."""
+        near, far = socket.socketpair()
+        with near, far:
+            coral = subprocess.Popen(
+                [HOST_BUILD / "test-bin/usbredir_coral", MODEL, str(fault_interval)],
+                stdin=near.fileno(), stdout=subprocess.PIPE)
+            self.run(initrd, settings, hear, f"socket,fd={far.fileno()}", pass_fds=[far.fileno()])
         report: dict[str, int] = json.loads(coral.communicate(timeout=30)[0])
         return report
 

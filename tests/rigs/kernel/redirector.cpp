@@ -13,6 +13,8 @@ namespace tpu::rig {
 namespace {
 
 constexpr uint8_t kDirectionIn = 0x80;
+/// A link's rate includes this much for the host to ask for its next transfer.
+constexpr Time kTurnaround = std::chrono::microseconds(10);
 
 Redirector& self(void* user) { return *static_cast<Redirector*>(user); }
 
@@ -38,8 +40,11 @@ uint8_t status_of(usb::Status status) {
 
 }  // namespace
 
-Redirector::Redirector(sim::SimCoral& coral, int socket)
-    : coral_(coral), socket_(socket), parser_(usbredirparser_create(), usbredirparser_destroy) {
+Redirector::Redirector(sim::SimCoral& coral, int socket, Pace pace)
+    : coral_(coral),
+      socket_(socket),
+      pace_(pace),
+      parser_(usbredirparser_create(), usbredirparser_destroy) {
   set_callbacks();
   uint32_t caps[USB_REDIR_CAPS_SIZE] = {};
   for (const int cap : {usb_redir_cap_connect_device_version, usb_redir_cap_ep_info_max_packet_size,
@@ -96,16 +101,23 @@ void Redirector::set_callbacks() {
   };
 }
 
+bool Redirector::step(Time now) {
+  if (usbredirparser_do_read(parser_.get()) != 0) return false;
+  if (greeted_) follow_presence();
+  if (ticket_ != 0) move_data(now);
+  return usbredirparser_do_write(parser_.get()) == 0;
+}
+
+std::optional<Time> Redirector::next_due() const {
+  return answers_.empty() ? std::nullopt : std::optional(answers_.front().due);
+}
+
 void Redirector::serve() {
-  while (true) {
+  do {
     const bool writing = usbredirparser_has_data_to_write(parser_.get()) > 0;
     pollfd wait{socket_, static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
     poll(&wait, 1, 50);
-    if (usbredirparser_do_read(parser_.get()) != 0) return;
-    if (greeted_) follow_presence();
-    if (ticket_ != 0) move_data();
-    if (usbredirparser_do_write(parser_.get()) != 0) return;
-  }
+  } while (step({}));
 }
 
 void Redirector::follow_presence() {
@@ -123,6 +135,7 @@ void Redirector::announce() {
   ticket_ = coral_.claim();
   identity_ = coral_.info().value().identity;
   pending_.clear();
+  answers_.clear();
   packets_.clear();
   usb_redir_interface_info_header interfaces = interface_info(identity_);
   usb_redir_ep_info_header endpoints = endpoint_info(identity_);
@@ -174,12 +187,26 @@ void Redirector::cancel(uint64_t id) {
     transfer.cancelled |= packets_[transfer.id].id == id;
 }
 
-void Redirector::move_data() {
+void Redirector::move_data(Time now) {
   while (const auto ended = coral_.advance(ticket_, pending_)) {
-    if (ended->status == usb::Status::kGone) return;
-    reply(*ended);
-    packets_.erase(ended->id);
+    if (ended->status == usb::Status::kGone) break;
+    link_free_ = std::max(link_free_, now - kTurnaround) + time_for(*ended);
+    answers_.push_back({link_free_, *ended});
   }
+  for (; !answers_.empty() && answers_.front().due <= now; answers_.pop_front()) {
+    reply(answers_.front().transfer);
+    packets_.erase(answers_.front().transfer.id);
+  }
+}
+
+// A run's first output waits for the computing.
+Time Redirector::time_for(const sim::SimCoral::Transfer& ended) {
+  const bool computes = ended.endpoint == chip::kDataIn && run_ == Run::kTakingInput;
+  if (computes) run_ = Run::kGivingOutput;
+  if (ended.endpoint == chip::kDataOut && run_ == Run::kNone) run_ = Run::kTakingInput;
+  if (ended.endpoint == chip::kEventsIn) run_ = Run::kNone;
+  return pace_.for_kilobyte * static_cast<int>(ended.moved) / 1000 +
+         (computes ? pace_.to_compute : Time());
 }
 
 void Redirector::reply(const sim::SimCoral::Transfer& ended) {
