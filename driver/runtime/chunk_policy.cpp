@@ -1,9 +1,27 @@
 #include "driver/runtime/chunk_policy.h"
 
-#include <string_view>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 namespace tpu::runtime {
+namespace {
+
+// The standard library's hash takes six times as long on a Zero. Each step here can be undone, so
+// a change to one word always shows.
+size_t hash_more(size_t hash, ByteView bytes) {
+  const auto mix = [&](size_t word) { hash = (std::rotl(hash, 13) ^ word) * 0x9E3779B1; };
+  const uint8_t* at = bytes.data();
+  for (size_t words = bytes.size() / sizeof hash; words > 0; --words, at += sizeof hash) {
+    size_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    mix(word);
+  }
+  for (const uint8_t byte : bytes.last(bytes.size() % sizeof hash)) mix(byte);
+  return hash;
+}
+
+}  // namespace
 
 bool ChunkPolicy::choose_large_chunks(const usb::DeviceInfo& link) {
   const bool tuned = !forced_ && tuning_ && link.speed == usb::Speed::kHigh &&
@@ -27,11 +45,10 @@ std::string ChunkPolicy::give_up(const std::string& symptom) {
 size_t hash_outputs(const Executable& executable, const chip::Buffers& buffers) {
   size_t hash = 0;
   for (size_t layer = 0; layer < executable.outputs.size(); ++layer) {
-    const char* bytes = reinterpret_cast<const char*>(buffers.outputs[layer].data());
+    const ByteView bytes = buffers.outputs[layer];
     for (const Layout::Run& run : executable.outputs[layer].layout.runs)
       for (size_t piece = 0; piece < run.count; ++piece)
-        hash = 31 * hash +
-               std::hash<std::string_view>()({bytes + run.source + piece * run.stride, run.length});
+        hash = hash_more(hash, bytes.subspan(run.source + piece * run.stride, run.length));
   }
   return hash;
 }
