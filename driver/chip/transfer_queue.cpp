@@ -12,6 +12,8 @@ using Kind = Hint::Kind;
 /// Google's runtime keeps USB 2.0 to short packets, to work around an unpublished bug.
 constexpr size_t kShortChunk = 256, kFullChunk = 1024;
 constexpr size_t kLongRead = 16 * 1024;
+/// Linux allows all programs 16 MB of this and of transfers under way.
+constexpr size_t kDirectBytes = 1024 * 1024, kDirectAlignment = 64;
 
 const char* describe(usb::Status status) {
   switch (status) {
@@ -36,8 +38,17 @@ TransferQueue::TransferQueue(usb::Connection& connection, bool large_chunks)
       short_reads_(chunk_bytes_ < packet_bytes_),
       read_bytes_(short_reads_ ? packet_bytes_ : kLongRead),
       most_reads_(short_reads_ ? std::min(kShortReads, connection.max_transfers() - kFirstRead)
-                               : kLongReads),
-      read_buffers_(most_reads_ * read_bytes_) {}
+                  : connection.info().speed == usb::Speed::kHigh ? kLongReads / 2
+                                                                 : kLongReads) {
+  const size_t for_reads = most_reads_ * read_bytes_;
+  // For any other memory, Linux clears a buffer of its own, copies, and flushes the cache. That
+  // matters on the small boards, which have USB 2.0.
+  std::span<uint8_t> memory;
+  if (connection.info().speed == usb::Speed::kHigh) memory = connection.direct_memory(kDirectBytes);
+  if (memory.empty()) memory = own_memory_ = Bytes(for_reads);
+  read_buffers_ = memory.first(for_reads);
+  write_buffer_ = memory.subspan(for_reads);
+}
 
 void TransferQueue::start(const Executable& executable, const Buffers& buffers) {
   hints_ = executable.hints;
@@ -116,19 +127,30 @@ void TransferQueue::submit_writes() {
 
 void TransferQueue::submit_next_piece(const Hint& hint) {
   const int id = std::exchange(next_write_, (next_write_ + 1) % kWrites);
-  ++writes_in_flight_;
+  if (writes_in_flight_++ == 0) write_buffer_used_ = 0;
   if (!std::exchange(header_sent_, true)) {
     headers_[id] = frame_header(hint);
-    return submit(id, kDataOut, headers_[id]);
+    return submit_write(id, headers_[id]);
   }
   const ByteView piece =
       payload(hint).subspan(written_, std::min(kPieceBytes, hint.size - written_));
-  // Transports take one kind of buffer for both directions, and only read this one.
-  submit(id, kDataOut, {const_cast<uint8_t*>(piece.data()), piece.size()});
+  submit_write(id, piece);
   if ((written_ += piece.size()) < hint.size) return;
   written_ = 0;
   header_sent_ = false;
   ++write_hint_;
+}
+
+void TransferQueue::submit_write(int id, ByteView bytes) {
+  const size_t room = (bytes.size() + kDirectAlignment - 1) & ~(kDirectAlignment - 1);
+  // Transports take one kind of buffer for both directions, and only read this one.
+  std::span data(const_cast<uint8_t*>(bytes.data()), bytes.size());
+  if (room <= write_buffer_.size() - write_buffer_used_) {
+    data = write_buffer_.subspan(write_buffer_used_, bytes.size());
+    std::memcpy(data.data(), bytes.data(), bytes.size());
+    write_buffer_used_ += room;
+  }
+  submit(id, kDataOut, data);
 }
 
 ByteView TransferQueue::payload(const Hint& hint) const {

@@ -68,6 +68,7 @@ class TransferQueue final : public usb::Listener {
   void submit_writes();
   void submit_next_piece(const Hint& hint);
   ByteView payload(const Hint& hint) const;
+  void submit_write(int id, ByteView bytes);
 
   void take_event(size_t bytes);
   void post_reads();
@@ -76,7 +77,7 @@ class TransferQueue final : public usb::Listener {
   void seek_read_hint(size_t from);
   size_t most_brought_by(size_t asked) const { return short_reads_ ? chunk_bytes_ : asked; }
   std::span<uint8_t> read_buffer(int id) {
-    return std::span(read_buffers_).subspan((id - kFirstRead) * read_bytes_, read_bytes_);
+    return read_buffers_.subspan((id - kFirstRead) * read_bytes_, read_bytes_);
   }
 
   usb::Connection& connection_;
@@ -85,7 +86,9 @@ class TransferQueue final : public usb::Listener {
   const bool short_reads_;
   const size_t read_bytes_;  // the most that one read asks for
   const int most_reads_;
-  Bytes read_buffers_;
+  Bytes own_memory_;  // for reading, where the connection has no direct memory
+  std::span<uint8_t> read_buffers_, write_buffer_;
+  size_t write_buffer_used_ = 0;
   std::array<FrameHeader, kWrites> headers_{};
   std::array<uint8_t, kEventBytes> event_{};
   std::array<size_t, kFirstRead + kShortReads> asked_{};  // by transfer; 0 unless it is in flight

@@ -47,6 +47,8 @@ LibusbConnection::~LibusbConnection() {
   while (std::ranges::any_of(transfers_, &Transfer::in_flight) &&
          std::chrono::steady_clock::now() < deadline)
     handle_events(50ms);
+  if (!direct_memory_.empty())
+    libusb_dev_mem_free(handle_.get(), direct_memory_.data(), direct_memory_.size());
   libusb_release_interface(handle_.get(), kInterface);
 }
 
@@ -70,6 +72,12 @@ bool LibusbConnection::reset() {
 }
 
 void LibusbConnection::clear_halt(uint8_t endpoint) { libusb_clear_halt(handle_.get(), endpoint); }
+
+std::span<uint8_t> LibusbConnection::direct_memory(size_t bytes) {
+  if (uint8_t* memory = libusb_dev_mem_alloc(handle_.get(), bytes))
+    direct_memory_ = {memory, bytes};
+  return direct_memory_;
+}
 
 Status LibusbConnection::submit(int id, uint8_t endpoint, std::span<uint8_t> data) {
   Transfer& transfer = transfers_[id];

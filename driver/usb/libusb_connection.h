@@ -35,6 +35,7 @@ class LibusbConnection final : public Connection {
   bool reset() override;
   void clear_halt(uint8_t endpoint) override;
   int max_transfers() const override { return kTransfers; }
+  std::span<uint8_t> direct_memory(size_t bytes) override;
   Status submit(int id, uint8_t endpoint, std::span<uint8_t> data) override;
   void cancel(int id) override;
   void poll(Listener& listener, std::chrono::microseconds limit) override;
@@ -57,6 +58,7 @@ class LibusbConnection final : public Connection {
   std::array<Transfer, kTransfers> transfers_;
   Handle handle_;
   DeviceInfo info_;
+  std::span<uint8_t> direct_memory_;
   Listener* listener_ = nullptr;  // set during poll()
   /// libusb also handles events inside a control transfer; those wait here for the next poll().
   std::vector<const Transfer*> unreported_;

@@ -83,6 +83,10 @@ class Connection {
   /// How many transfers it can have in flight: kMaxTransfers or more. On USB 2.0, the driver wakes
   /// less often with a few hundred.
   virtual int max_transfers() const { return kMaxTransfers; }
+  /// Memory that the link reaches with no copy in the kernel, or none. It is asked for at most
+  /// once, and lasts as long as the connection. It may be uncached, so the driver only copies to
+  /// and from it.
+  virtual std::span<uint8_t> direct_memory(size_t /*bytes*/) { return {}; }
   /// Starts a bulk transfer, which has no time limit. With kOk, its end will be reported by poll(),
   /// and `data` lasts until then. It must not throw, nor write to the data of an OUT endpoint.
   virtual Status submit(int id, uint8_t endpoint, std::span<uint8_t> data) = 0;
