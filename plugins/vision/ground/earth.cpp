@@ -13,25 +13,29 @@ Step degree_at(double latitude) {
   const double sine = std::sin(latitude * kDegree);
   const double flattened = 1 - kEccentricitySquared * sine * sine;
   const double across = kEquatorialRadius / std::sqrt(flattened) * kDegree;
-  return {across * (1 - kEccentricitySquared) / flattened, across * std::cos(latitude * kDegree)};
+  return {across * (1 - kEccentricitySquared) / flattened, across * std::sqrt(1 - sine * sine)};
+}
+
+double wrapped(double degrees) {
+  return std::abs(degrees) <= 180 ? degrees : std::remainder(degrees, 360);
 }
 
 }  // namespace
 
-double Step::length() const { return std::hypot(north, east); }
+double Step::length() const { return std::sqrt(north * north + east * east); }
 
 double Step::bearing() const { return std::fmod(std::atan2(east, north) / kDegree + 360, 360); }
 
 Step step_between(Place from, Place to) {
   const Step degree = degree_at(from.latitude);
   return {(to.latitude - from.latitude) * degree.north,
-          std::remainder(to.longitude - from.longitude, 360) * degree.east};
+          wrapped(to.longitude - from.longitude) * degree.east};
 }
 
 Place moved(Place from, Step step) {
   const Step degree = degree_at(from.latitude);
   return {from.latitude + step.north / degree.north,
-          std::remainder(from.longitude + step.east / degree.east, 360)};
+          wrapped(from.longitude + step.east / degree.east)};
 }
 
 }  // namespace tpu::vision

@@ -1,5 +1,6 @@
 #include "plugins/vision/ground/ground_view.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace tpu::vision {
@@ -29,10 +30,10 @@ class Scatter {
   /// Of the circle that holds 90 %: from 1.645 deviations for a line to 2.146 for a round scatter.
   /// The curve between them is within 1 % of the exact one.
   double radius() const {
-    const double mean = (north_ + east_) / 2, spread = std::hypot((north_ - east_) / 2, shared_);
+    const double mean = (north_ + east_) / 2, spread = Step{(north_ - east_) / 2, shared_}.length();
     if (mean == 0) return 0;
-    const double roundness = std::fmax(mean - spread, 0) / (mean + spread);
-    return std::sqrt(mean + spread) * (1.645 + 0.501 * std::pow(roundness, 1.2));
+    const double roundness = std::max(mean - spread, 0.0) / (mean + spread);
+    return std::sqrt(mean + spread) * (1.645 + roundness * (0.26 + 0.241 * std::sqrt(roundness)));
   }
 
  private:
@@ -75,7 +76,7 @@ OrReason<Location> GroundView::locate(Spot spot) const {
   Scatter scatter = unbiased_scatter(viewpoint, uncertainty, slope);
   const double spread = scatter.radius();
   scatter.add_each_way(uncertainty.bias_metres *
-                       std::fmin(1, uncertainty.place_metres / kBestUncorrectedPlace));
+                       std::min(1.0, uncertainty.place_metres / kBestUncorrectedPlace));
   return Location{.place = moved(viewpoint.place, {slope.north * height, slope.east * height}),
                   .radius = scatter.radius(),
                   .range = height / ray.down,

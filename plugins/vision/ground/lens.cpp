@@ -58,9 +58,13 @@ std::optional<Direction> Lens::ray(Spot spot, double aspect) const {
   std::optional<Offset> ideal = Offset{(spot.x - 0.5 - centre_x - skew * down) / focal_x, down};
   if (distortion != decltype(distortion){}) ideal = undistorted(*this, *ideal);
   if (!ideal) return std::nullopt;
-  const double radius = std::hypot(ideal->x, ideal->y);
-  const double angle = model == Model::kFisheye ? radius : std::atan(radius);
-  const double outwards = radius > 0 ? std::sin(angle) / radius : 0;
+  const double squared = ideal->x * ideal->x + ideal->y * ideal->y;
+  if (model != Model::kFisheye) {
+    const double forward = 1 / std::sqrt(1 + squared);
+    return Direction{forward, ideal->x * forward, ideal->y * forward};
+  }
+  const double angle = std::sqrt(squared);
+  const double outwards = angle > 0 ? std::sin(angle) / angle : 0;
   return Direction{std::cos(angle), ideal->x * outwards, ideal->y * outwards};
 }
 
