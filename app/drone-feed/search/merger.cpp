@@ -82,7 +82,7 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
   if (!glimpse.footing) return view;
   const auto& [location, length, width, whole] = *glimpse.footing;
   if (!origin_) origin_ = location.place;
-  const double spread = std::max(location.spread, 0.1);
+  const double spread = std::max(location.spread, 0.1), variance = spread * spread;
   view.estimate = view.latest = {
       .at = offset_between(*origin_, location.place),
       .sight = offset_between(look.aircraft.value_or(location.place), location.place),
@@ -94,7 +94,7 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
       .seconds = look.seconds,
       .wholeness = whole ? 1.0 : 0.0,
       // Far views are many and their errors alike, so they count for less than 1 / spread^2.
-      .weight = (whole ? 1 : kPartWeight) * std::max(glimpse.score, 0.01F) / std::pow(spread, 4)};
+      .weight = (whole ? 1 : kPartWeight) * std::max(glimpse.score, 0.01F) / (variance * variance)};
   return view;
 }
 
@@ -352,7 +352,8 @@ void Merger::write(int id, bool in_full) {
     return;
   if (is_news) news_.push_back(id);
   known.written = sighting;
-  logbook_.put(std::move(sighting), std::exchange(summary.photo, nullptr));
+  const PhotoPtr photo = std::exchange(summary.photo, nullptr);
+  logbook_.put(std::move(sighting), photo && photo->develop ? photo->develop() : photo);
 }
 
 }  // namespace tpu::feed

@@ -1,9 +1,12 @@
 #include "app/drone-feed/search/photos.h"
 
+#include <sys/resource.h>
 #include <turbojpeg.h>
 
 #include <algorithm>
 #include <cmath>
+#include <future>
+#include <utility>
 
 #include "app/drone-feed/search/footing.h"
 #include "tpuinfer/error.h"
@@ -20,6 +23,7 @@ constexpr double kMuchBetter = 1.3;
 
 constexpr int kSmallSide = 320, kLeastMargin = 16;  // pixels
 constexpr int kCropQuality = 92, kSmallQuality = 75;
+constexpr int kNiceness = 10;
 
 struct MappedPicture {
   MappedPicture(const Frame& frame, GstMapFlags access) {
@@ -33,55 +37,107 @@ struct MappedPicture {
   GstVideoFrame planes{};
 };
 
-std::vector<uint8_t> to_rgb(const Frame& frame, int width, int height) {
-  GstVideoInfo from = frame.info(), to;
-  gst_video_info_set_format(&to, GST_VIDEO_FORMAT_RGBx, width, height);
-  to.fps_n = from.fps_n;
-  to.fps_d = from.fps_d;
+/// Of the same format, with its pixels unset.
+Frame blank_like(const GstVideoInfo& video, int width, int height) {
+  GstVideoInfo blank;
+  gst_video_info_set_format(&blank, GST_VIDEO_INFO_FORMAT(&video), width, height);
+  blank.colorimetry = video.colorimetry;
+  return {Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, blank.size, nullptr)),
+          Owned<GstCaps>(gst_video_info_to_caps(&blank))};
+}
+
+std::vector<uint8_t> to_rgb(const GstVideoFrame& source) {
+  GstVideoInfo to;
+  gst_video_info_set_format(&to, GST_VIDEO_FORMAT_RGBx, source.info.width, source.info.height);
   std::vector<uint8_t> pixels(to.size);
   GstVideoFrame target{.info = to, .data = {pixels.data()}};
   const std::unique_ptr<GstVideoConverter, void (*)(GstVideoConverter*)> converter(
       gst_video_converter_new(
-          &from, &to,
-          gst_structure_new("options", GST_VIDEO_CONVERTER_OPT_RESAMPLER_METHOD,
-                            GST_TYPE_VIDEO_RESAMPLER_METHOD,
-                            GST_VIDEO_RESAMPLER_METHOD_NEAREST,  //
-                            GST_VIDEO_CONVERTER_OPT_CHROMA_MODE, GST_TYPE_VIDEO_CHROMA_MODE,
-                            GST_VIDEO_CHROMA_MODE_NONE, nullptr)),
+          &source.info, &to,
+          gst_structure_new("options", GST_VIDEO_CONVERTER_OPT_CHROMA_MODE,
+                            GST_TYPE_VIDEO_CHROMA_MODE, GST_VIDEO_CHROMA_MODE_NONE, nullptr)),
       gst_video_converter_free);
   if (!converter) fail(ErrorCode::kIo, "cannot convert a frame for a sighting's picture");
-  const MappedPicture source(frame, GST_MAP_READ);
-  gst_video_converter_frame(converter.get(), &source.planes, &target);
+  gst_video_converter_frame(converter.get(), &source, &target);
   return pixels;
 }
 
-std::string to_jpeg(const std::vector<uint8_t>& pixels, int width, int height, int quality) {
+std::string to_jpeg(const Frame& frame, int quality) {
+  const MappedPicture picture(frame, GST_MAP_READ);
+  const GstVideoInfo& video = picture.planes.info;
+  const bool is_rgb = GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_RGB;
+  const std::vector<uint8_t> converted = is_rgb ? std::vector<uint8_t>() : to_rgb(picture.planes);
   const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
   unsigned char* bytes = nullptr;
   unsigned long size = 0;
-  const int status = tjCompress2(encoder.get(), pixels.data(), width, 0, height, TJPF_RGBX, &bytes,
-                                 &size, TJSAMP_420, quality, 0);
+  const int status = tjCompress2(
+      encoder.get(), is_rgb ? static_cast<uint8_t*>(picture.planes.data[0]) : converted.data(),
+      video.width, is_rgb ? video.stride[0] : 0, video.height, is_rgb ? TJPF_RGB : TJPF_RGBX,
+      &bytes, &size, TJSAMP_420, quality, 0);
   const std::unique_ptr<unsigned char, void (*)(unsigned char*)> owner(bytes, tjFree);
   if (status != 0) fail(ErrorCode::kIo, "cannot make a JPEG: ", tjGetErrorStr2(encoder.get()));
   return {bytes, bytes + size};
 }
 
-/// The mean of some pixels in the middle half of a part of a picture.
-Colour middle_colour(const std::vector<uint8_t>& pixels, int width, int height,
-                     const vision::Box& part) {
+/// The samples of one component, or their high bytes.
+struct Samples {
+  Samples(const GstVideoFrame& frame, guint component)
+      : first(GST_VIDEO_FRAME_COMP_DATA(&frame, component) +
+              (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_GRAY16_LE)),
+        step(GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, component)),
+        stride(GST_VIDEO_FRAME_COMP_STRIDE(&frame, component)),
+        width(GST_VIDEO_FRAME_COMP_WIDTH(&frame, component)),
+        height(GST_VIDEO_FRAME_COMP_HEIGHT(&frame, component)) {}
+
+  uint8_t* first;
+  ptrdiff_t step, stride;
+  int width, height;
+};
+
+void copy_nearest(const Samples from, const Samples to) {
+  std::vector<ptrdiff_t> columns(to.width);
+  for (int x = 0; x < to.width; ++x)
+    columns[x] = (2 * x + 1) * from.width / (2 * to.width) * from.step;
+  for (int y = 0; y < to.height; ++y) {
+    const uint8_t* row = from.first + (2 * y + 1) * from.height / (2 * to.height) * from.stride;
+    uint8_t* sample = to.first + y * to.stride;
+    for (const ptrdiff_t column : columns) *std::exchange(sample, sample + to.step) = row[column];
+  }
+}
+
+/// Of some samples in the middle half of a part of the picture.
+int middle_mean(const Samples& samples, const vision::Box& part) {
   constexpr int kSamples = 8;  // each way
-  const auto sample = [](int index, float start, float length, int side) {
+  const auto place = [](int index, float start, float length, int side) {
     const float share = start + length * (kSamples + 2 * index + 1) / (4 * kSamples);
     return std::clamp(static_cast<int>(share * side), 0, side - 1);
   };
-  Colour sum{};
+  int sum = 0;
   for (int i = 0; i < kSamples * kSamples; ++i) {
-    const int at = sample(i / kSamples, part.top, part.height(), height) * width +
-                   sample(i % kSamples, part.left, part.width(), width);
-    for (int channel = 0; channel < 3; ++channel) sum[channel] += pixels[4 * at + channel];
+    sum +=
+        samples
+            .first[place(i / kSamples, part.top, part.height(), samples.height) * samples.stride +
+                   place(i % kSamples, part.left, part.width(), samples.width) * samples.step];
   }
-  for (int& channel : sum) channel /= kSamples * kSamples;
-  return sum;
+  return sum / (kSamples * kSamples);
+}
+
+Colour middle_colour(const Cutout& cutout) {
+  const MappedPicture picture(cutout.pixels, GST_MAP_READ);
+  const GstVideoInfo& video = picture.planes.info;
+  Colour mean{};
+  for (guint i = 0; i < mean.size(); ++i)
+    mean[i] = middle_mean({picture.planes, i % video.finfo->n_components}, cutout.box);
+  double red = 0, blue = 0;  // their shares of the luma
+  if (!GST_VIDEO_INFO_IS_YUV(&video) ||
+      !gst_video_color_matrix_get_Kr_Kb(video.colorimetry.matrix, &red, &blue))
+    return mean;
+  int zero[GST_VIDEO_MAX_COMPONENTS], range[GST_VIDEO_MAX_COMPONENTS];
+  gst_video_color_range_offsets(video.colorimetry.range, video.finfo, zero, range);
+  const auto level = [&](int i) { return 255.0 * (mean[i] - zero[i]) / range[i]; };
+  const double r = level(0) + 2 * (1 - red) * level(2), b = level(0) + 2 * (1 - blue) * level(1);
+  const auto byte = [](double value) { return std::clamp(static_cast<int>(value), 0, 255); };
+  return {byte(r), byte((level(0) - red * r - blue * b) / (1 - red - blue)), byte(b)};
 }
 
 /// The start and the length of a crop along one side. Colour is shared by pairs of pixels.
@@ -122,16 +178,13 @@ std::vector<const vision::Object*> PhotoChooser::choose(
 }
 
 Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width) {
-  GstVideoInfo video = frame.info(), part;
+  const GstVideoInfo video = frame.info();
   const float longer = std::max(box.width() * video.width, box.height() * video.height);
   const int margin =
       std::max(kLeastMargin * video.width / picture_width, static_cast<int>(longer / 5));
   const auto [x, width] = span_with_margin(box.left, box.right, video.width, margin);
   const auto [y, height] = span_with_margin(box.top, box.bottom, video.height, margin);
-  gst_video_info_set_format(&part, GST_VIDEO_INFO_FORMAT(&video), width, height);
-  part.colorimetry = video.colorimetry;
-  Cutout cutout{{Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, part.size, nullptr)),
-                 Owned<GstCaps>(gst_video_info_to_caps(&part))},
+  Cutout cutout{blank_like(video, width, height),
                 {(box.left * video.width - x) / width, (box.top * video.height - y) / height,
                  (box.right * video.width - x) / width, (box.bottom * video.height - y) / height}};
 
@@ -150,22 +203,36 @@ Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width) {
   return cutout;
 }
 
-PhotoPtr take_photo(const Cutout& cutout, const vision::Box& box, double quality,
-                    std::shared_ptr<const std::string> surroundings) {
-  const GstVideoInfo video = cutout.pixels.info();
-  const std::vector<uint8_t> pixels = to_rgb(cutout.pixels, video.width, video.height);
-  return std::make_shared<Photo>(
-      Photo{to_jpeg(pixels, video.width, video.height, kCropQuality), std::move(surroundings), box,
-            quality, middle_colour(pixels, video.width, video.height, cutout.box)});
+std::shared_ptr<Surroundings> surroundings_of(const Frame& frame) {
+  const MappedPicture from(frame, GST_MAP_READ);
+  const GstVideoInfo& video = from.planes.info;
+  const int longer = std::max({video.width, video.height, kSmallSide});
+  Frame small = blank_like(video, std::max(1, video.width * kSmallSide / longer),
+                           std::max(1, video.height * kSmallSide / longer));
+  gst_buffer_memset(small.buffer.get(), 0, 0, gst_buffer_get_size(small.buffer.get()));
+  const MappedPicture to(small, GST_MAP_WRITE);
+  for (guint i = 0; i < video.finfo->n_components; ++i)
+    copy_nearest({from.planes, i}, {to.planes, i});
+  return std::make_shared<Surroundings>(Surroundings{std::move(small)});
 }
 
-std::shared_ptr<const std::string> small_picture(const Frame& frame) {
-  const GstVideoInfo video = frame.info();
-  const int longer = std::max({video.width, video.height, kSmallSide});
-  const int width = std::max(1, video.width * kSmallSide / longer);
-  const int height = std::max(1, video.height * kSmallSide / longer);
-  return std::make_shared<std::string>(
-      to_jpeg(to_rgb(frame, width, height), width, height, kSmallQuality));
+PhotoPtr take_photo(Cutout cutout, const vision::Box& box, double quality,
+                    std::shared_ptr<Surroundings> surroundings, bool yields) {
+  Photo photo{.box = box, .quality = quality, .colour = middle_colour(cutout)};
+  // A thread cannot get its priority back, so this has one of its own, which takes no lock.
+  auto develop = [blank = photo, crop = std::make_shared<Frame>(std::move(cutout.pixels)),
+                  around = std::move(surroundings), yields] {
+    name_this_thread("photos");
+    if (yields) setpriority(PRIO_PROCESS, 0, kNiceness);  // which on Linux is the thread's own
+    if (!around->jpeg)
+      around->jpeg = std::make_shared<std::string>(to_jpeg(around->pixels, kSmallQuality));
+    auto developed = std::make_shared<Photo>(blank);
+    developed->crop = to_jpeg(*crop, kCropQuality);
+    developed->surroundings = around->jpeg;
+    return developed;
+  };
+  photo.develop = [develop] { return std::async(std::launch::async, develop).get(); };
+  return std::make_shared<Photo>(std::move(photo));
 }
 
 }  // namespace tpu::feed

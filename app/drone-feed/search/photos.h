@@ -38,13 +38,20 @@ struct Cutout {
   vision::Box box;  // in fractions of those
 };
 
+/// A whole frame, small, which its objects share. It becomes a JPEG when the first needs that.
+struct Surroundings {
+  Frame pixels;
+  std::shared_ptr<const std::string> jpeg;
+};
+
 // These three throw Error.
 
 /// It is quick enough for the frame's path. `picture_width` is the video's, if the frame is a scan.
 Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width);
-/// The whole frame, small, as JPEG.
-std::shared_ptr<const std::string> small_picture(const Frame& frame);
-PhotoPtr take_photo(const Cutout& cutout, const vision::Box& box, double quality,
-                    std::shared_ptr<const std::string> surroundings);
+std::shared_ptr<Surroundings> surroundings_of(const Frame& frame);
+/// It is left to be developed, as that is the slow work and most photos are never used. With
+/// `yields`, that is done at a low priority.
+PhotoPtr take_photo(Cutout cutout, const vision::Box& box, double quality,
+                    std::shared_ptr<Surroundings> surroundings, bool yields);
 
 }  // namespace tpu::feed

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -50,6 +51,8 @@ struct Photo {
   vision::Box box;
   double quality = 0;
   Colour colour{};  // of the middle of the box
+  /// If it is set, the pictures have not been made yet, and this gives the photo with them.
+  std::function<std::shared_ptr<const Photo>()> develop;
 };
 
 using PhotoPtr = std::shared_ptr<const Photo>;

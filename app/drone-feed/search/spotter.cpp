@@ -1,9 +1,5 @@
 // The part that turns tracks into sightings and alerts. On the frame's path it only notes the
 // result, and now and then copies a frame. Its own thread does the rest, and touches no disk.
-#include <sys/resource.h>
-
-#include <future>
-
 #include "app/drone-feed/base/frames.h"
 #include "app/drone-feed/base/part.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
@@ -32,7 +28,6 @@ constexpr size_t kMostNotes = 200;
 constexpr int kMostCopies = 4;
 /// Of crops from one frame's scan. The rest come from its picture, so the camera does not wait.
 constexpr float kMostScanShare = 0.25;
-constexpr int kNiceness = 10;
 /// A clock that moves by less is only being kept right.
 constexpr auto kLeastClockStep = 2s;
 constexpr auto kSavingTime = 3s;
@@ -110,7 +105,7 @@ class Spotter final : public Part {
   bool is_wanted(const vision::Object& object);
   void read_notes(Nanoseconds until);
   void read(const Note& note);
-  void photograph(const Note& note, Look& look, PhotoPtr& whole) const;
+  PhotoPtr photograph(const Note& note, Look& look) const;
   UtcTime time_of(const Note& note, std::optional<UtcTime> by_aircraft);
   void add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,
                  const PhotoPtr& photo);
@@ -281,33 +276,30 @@ void Spotter::read(const Note& note) {
   for (const vision::Object* object : note.objects) {
     look.glimpses.push_back(glimpse_of(*object, vantage.view));
   }
-  PhotoPtr whole;
-  if (note.copy.buffer)
-    std::async(std::launch::async, [&] { photograph(note, look, whole); }).get();
+  const PhotoPtr whole = note.copy.buffer ? photograph(note, look) : nullptr;
   add_marks(note.marks, look, vantage, whole);
   merger_.take(look);
   extend_path(look, vantage);
   tell_pilot(look);
 }
 
-// This is the slow work, so it has a thread of low priority, which takes no lock.
-void Spotter::photograph(const Note& note, Look& look, PhotoPtr& whole) const {
-  name_this_thread("photos");
-  if (is_live_) setpriority(PRIO_PROCESS, 0, kNiceness);  // which on Linux is the thread's own
-  const auto surroundings = small_picture(note.copy);
-  const auto from_picture = [&](const vision::Box& box, double quality) {
-    return take_photo(cut_out(note.copy, box, note.copy.info().width), box, quality, surroundings);
-  };
+// It returns the picture for the marks, if there are any.
+PhotoPtr Spotter::photograph(const Note& note, Look& look) const {
+  const auto surroundings = surroundings_of(note.copy);
+  const int width = note.copy.info().width;
   for (size_t i = 0; i < note.objects.size(); ++i) {
     const vision::Object* object = note.objects[i];
     if (std::ranges::find(note.subjects, object) == note.subjects.end()) continue;
-    const double quality = photo_quality(*object);
     const auto sharp = note.from_scan.find(object);
-    look.glimpses[i].photo = sharp == note.from_scan.end()
-                                 ? from_picture(object->box, quality)
-                                 : take_photo(sharp->second, object->box, quality, surroundings);
+    look.glimpses[i].photo = take_photo(
+        sharp == note.from_scan.end() ? cut_out(note.copy, object->box, width)
+                                      : Cutout{sharp->second.pixels.share(), sharp->second.box},
+        object->box, photo_quality(*object), surroundings, is_live_);
   }
-  if (!note.marks.empty()) whole = from_picture(vision::kWholeFrame, 0);
+  if (note.marks.empty()) return nullptr;
+  return take_photo(cut_out(note.copy, vision::kWholeFrame, width), vision::kWholeFrame, 0,
+                    surroundings, is_live_)
+      ->develop();
 }
 
 void Spotter::add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,

@@ -16,6 +16,9 @@ constexpr double kLongestStroll = 4;   // seconds out of view that a walker is a
 constexpr double kLongestReckoning = 60;  // seconds for which a moving object's way is predicted
 constexpr double kMostStraying = 10;      // metres from that way
 
+/// std::abs guards against overflow, which takes many times as long.
+double length_of(Offset way) { return vision::Step{way.real(), way.imag()}.length(); }
+
 /// What is seen in part can be shorter than the whole, but not longer.
 bool is_too_long(const Fix& one, const Fix& whole) {
   return whole.is_whole() && one.length > kLargestRatio * whole.length + 0.5;
@@ -37,10 +40,10 @@ void Fix::blend(const Fix& other) {
 
 // A wrong compass or height moves two fixes alike if they were made from the same side.
 double allowed_gap(const Fix& a, const Fix& b) {
-  const double changed = std::abs(a.sight - b.sight) / std::max({a.range, b.range, 1.0}) +
+  const double changed = length_of(a.sight - b.sight) / std::max({a.range, b.range, 1.0}) +
                          std::abs(a.seconds - b.seconds) / kDriftSeconds;
   const double hidden = a.is_whole() && b.is_whole() ? 0 : std::max(a.length, b.length) / 2;
-  return std::hypot(a.spread, b.spread) * std::clamp(changed, kLeastDoubt, 1.0) + hidden;
+  return length_of({a.spread, b.spread}) * std::clamp(changed, kLeastDoubt, 1.0) + hidden;
 }
 
 void ViewSummary::add(const ViewSummary& later) {
@@ -89,11 +92,11 @@ bool may_be_confused(const std::string& label, const std::string& other) {
 double mismatch(const ViewSummary& known, const ViewSummary& track) {
   if (!known.estimate || !track.estimate) return HUGE_VAL;
   const Fix &old = *known.estimate, &fresh = *track.estimate;
-  double apart = std::abs(fresh.at - old.at), allowed = allowed_gap(old, fresh);
+  double apart = length_of(fresh.at - old.at), allowed = allowed_gap(old, fresh);
   const double unseen = std::max(track.first - known.last, known.first - track.last);
   if (unseen <= 0) {
     // Both were in view at once, so they are one object only if one box lay on the other.
-    apart = std::min(apart, std::abs(track.latest->at - known.latest->at));
+    apart = std::min(apart, length_of(track.latest->at - known.latest->at));
     allowed = std::min(0.4 * std::max(old.width, fresh.width), 1.5);
   } else if (const auto velocity = known.velocity ? known.velocity : track.velocity;
              velocity && unseen < kLongestReckoning) {

@@ -65,5 +65,41 @@ TEST(Cutout, HoldsItsBoxInEveryKindOfFormat) {
   }
 }
 
+TEST(Photo, HasItsColourAtOnceAndItsPicturesWhenDeveloped) {
+  gst_init(nullptr, nullptr);
+  // BT.601 gives these levels to a red of 200, a green of 100 and a blue of 50.
+  for (const auto& [format, levels] : {std::pair(GST_VIDEO_FORMAT_RGB, Colour{200, 100, 50}),
+                                       std::pair(GST_VIDEO_FORMAT_NV12, Colour{123, 91, 175}),
+                                       std::pair(GST_VIDEO_FORMAT_YUY2, Colour{123, 91, 175})}) {
+    GstVideoInfo video;
+    gst_video_info_set_format(&video, format, 400, 300);
+    std::vector<uint8_t> bytes(video.size);
+    for (int i = 0; i < 3; ++i) {
+      const int count =
+          GST_VIDEO_INFO_COMP_WIDTH(&video, i) * GST_VIDEO_INFO_COMP_HEIGHT(&video, i);
+      for (int at = 0; at < count; ++at)
+        bytes[GST_VIDEO_INFO_COMP_OFFSET(&video, i) + at * GST_VIDEO_INFO_COMP_PSTRIDE(&video, i)] =
+            levels[i];
+    }
+    const Frame frame{Owned<GstBuffer>(gst_buffer_new_memdup(bytes.data(), bytes.size())),
+                      Owned<GstCaps>(gst_video_info_to_caps(&video))};
+    const vision::Box box{0.5F, 0.5F, 0.6F, 0.7F};
+    const auto surroundings = surroundings_of(frame);
+    const auto take = [&] {
+      return take_photo(cut_out(frame, box, 400), box, 1, surroundings, false);
+    };
+
+    const PhotoPtr photo = take();
+    for (int i = 0; i < 3; ++i)
+      EXPECT_NEAR(photo->colour[i], (Colour{200, 100, 50})[i], 2) << format;
+    EXPECT_EQ(surroundings->pixels.info().width, 320);
+    EXPECT_FALSE(surroundings->jpeg);
+    const PhotoPtr developed = photo->develop();
+    EXPECT_TRUE(developed->crop.starts_with("\xff\xd8"));
+    EXPECT_TRUE(developed->surroundings->starts_with("\xff\xd8"));
+    EXPECT_EQ(take()->develop()->surroundings, developed->surroundings);
+  }
+}
+
 }  // namespace
 }  // namespace tpu::feed
