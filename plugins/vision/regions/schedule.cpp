@@ -78,8 +78,9 @@ void Schedule::begin_frame(const Similarity& scene, std::span<const Target> targ
   frames_since_whole_ = std::min(frames_since_whole_ + 1, kLongestBid);
   for (Visit& one : visits_)
     one = {carried(one.area, scene), std::min(one.frames_ago + 1, kLongestBid)};
+  const Similarity back = scene.inverse();
   for (Tile& tile : tiles_) {
-    const float known = share_inside(carried(tile.area, scene.inverse()), kWholeFrame);
+    const float known = share_inside(carried(tile.area, back), kWholeFrame);
     tile.new_ground = std::min(1.0F, tile.new_ground + 1 - known);
   }
 
