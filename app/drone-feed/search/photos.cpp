@@ -1,7 +1,6 @@
 #include "app/drone-feed/search/photos.h"
 
 #include <sys/resource.h>
-#include <turbojpeg.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +8,7 @@
 #include <utility>
 
 #include "app/drone-feed/search/footing.h"
-#include "tpuinfer/error.h"
+#include "app/drone-feed/search/pixels.h"
 
 namespace tpu::feed {
 namespace {
@@ -19,23 +18,10 @@ using namespace std::chrono_literals;
 // From one copy to the next: for an object that has no photo, and for a better photo.
 constexpr auto kFirstInterval = 180ms, kBetterInterval = 480ms;
 constexpr auto kSubjectMemory = 5s;
-constexpr double kMuchBetter = 1.3;
 
 constexpr int kSmallSide = 320, kLeastMargin = 16;  // pixels
 constexpr int kCropQuality = 92, kSmallQuality = 75;
 constexpr int kNiceness = 10;
-
-struct MappedPicture {
-  MappedPicture(const Frame& frame, GstMapFlags access) {
-    const GstVideoInfo video = frame.info();
-    if (!gst_video_frame_map(&planes, &video, frame.buffer.get(), access))
-      fail(ErrorCode::kIo, "cannot read a frame for a sighting's picture");
-  }
-  MappedPicture(const MappedPicture&) = delete;
-  ~MappedPicture() { gst_video_frame_unmap(&planes); }
-
-  GstVideoFrame planes{};
-};
 
 /// Of the same format, with its pixels unset.
 Frame blank_like(const GstVideoInfo& video, int width, int height) {
@@ -45,54 +31,6 @@ Frame blank_like(const GstVideoInfo& video, int width, int height) {
   return {Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, blank.size, nullptr)),
           Owned<GstCaps>(gst_video_info_to_caps(&blank))};
 }
-
-std::vector<uint8_t> to_rgb(const GstVideoFrame& source) {
-  GstVideoInfo to;
-  gst_video_info_set_format(&to, GST_VIDEO_FORMAT_RGBx, source.info.width, source.info.height);
-  std::vector<uint8_t> pixels(to.size);
-  GstVideoFrame target{.info = to, .data = {pixels.data()}};
-  const std::unique_ptr<GstVideoConverter, void (*)(GstVideoConverter*)> converter(
-      gst_video_converter_new(
-          &source.info, &to,
-          gst_structure_new("options", GST_VIDEO_CONVERTER_OPT_CHROMA_MODE,
-                            GST_TYPE_VIDEO_CHROMA_MODE, GST_VIDEO_CHROMA_MODE_NONE, nullptr)),
-      gst_video_converter_free);
-  if (!converter) fail(ErrorCode::kIo, "cannot convert a frame for a sighting's picture");
-  gst_video_converter_frame(converter.get(), &source, &target);
-  return pixels;
-}
-
-std::string to_jpeg(const Frame& frame, int quality) {
-  const MappedPicture picture(frame, GST_MAP_READ);
-  const GstVideoInfo& video = picture.planes.info;
-  const bool is_rgb = GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_RGB;
-  const std::vector<uint8_t> converted = is_rgb ? std::vector<uint8_t>() : to_rgb(picture.planes);
-  const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
-  unsigned char* bytes = nullptr;
-  unsigned long size = 0;
-  const int status = tjCompress2(
-      encoder.get(), is_rgb ? static_cast<uint8_t*>(picture.planes.data[0]) : converted.data(),
-      video.width, is_rgb ? video.stride[0] : 0, video.height, is_rgb ? TJPF_RGB : TJPF_RGBX,
-      &bytes, &size, TJSAMP_420, quality, 0);
-  const std::unique_ptr<unsigned char, void (*)(unsigned char*)> owner(bytes, tjFree);
-  if (status != 0) fail(ErrorCode::kIo, "cannot make a JPEG: ", tjGetErrorStr2(encoder.get()));
-  return {bytes, bytes + size};
-}
-
-/// The samples of one component, or their high bytes.
-struct Samples {
-  Samples(const GstVideoFrame& frame, guint component)
-      : first(GST_VIDEO_FRAME_COMP_DATA(&frame, component) +
-              (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_GRAY16_LE)),
-        step(GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, component)),
-        stride(GST_VIDEO_FRAME_COMP_STRIDE(&frame, component)),
-        width(GST_VIDEO_FRAME_COMP_WIDTH(&frame, component)),
-        height(GST_VIDEO_FRAME_COMP_HEIGHT(&frame, component)) {}
-
-  uint8_t* first;
-  ptrdiff_t step, stride;
-  int width, height;
-};
 
 void copy_nearest(const Samples from, const Samples to) {
   std::vector<ptrdiff_t> columns(to.width);
@@ -125,19 +63,12 @@ int middle_mean(const Samples& samples, const vision::Box& part) {
 Colour middle_colour(const Cutout& cutout) {
   const MappedPicture picture(cutout.pixels, GST_MAP_READ);
   const GstVideoInfo& video = picture.planes.info;
-  Colour mean{};
+  Levels mean{};
   for (guint i = 0; i < mean.size(); ++i)
     mean[i] = middle_mean({picture.planes, i % video.finfo->n_components}, cutout.box);
-  double red = 0, blue = 0;  // their shares of the luma
-  if (!GST_VIDEO_INFO_IS_YUV(&video) ||
-      !gst_video_color_matrix_get_Kr_Kb(video.colorimetry.matrix, &red, &blue))
-    return mean;
-  int zero[GST_VIDEO_MAX_COMPONENTS], range[GST_VIDEO_MAX_COMPONENTS];
-  gst_video_color_range_offsets(video.colorimetry.range, video.finfo, zero, range);
-  const auto level = [&](int i) { return 255.0 * (mean[i] - zero[i]) / range[i]; };
-  const double r = level(0) + 2 * (1 - red) * level(2), b = level(0) + 2 * (1 - blue) * level(1);
-  const auto byte = [](double value) { return std::clamp(static_cast<int>(value), 0, 255); };
-  return {byte(r), byte((level(0) - red * r - blue * b) / (1 - red - blue)), byte(b)};
+  if (GST_VIDEO_INFO_IS_YUV(&video)) mean = rgb_of(mean, video.colorimetry);
+  const auto byte = [](double level) { return std::clamp(static_cast<int>(level), 0, 255); };
+  return {byte(mean[0]), byte(mean[1]), byte(mean[2])};
 }
 
 /// The start and the length of a crop along one side. Colour is shared by pairs of pixels.
@@ -165,7 +96,7 @@ std::vector<const vision::Object*> PhotoChooser::choose(
     Subject& subject = subjects_[*object->track];
     subject.seen = time;
     has_newcomer |= subject.quality == 0;
-    if (photo_quality(*object) > subject.quality * kMuchBetter) chosen.push_back(object);
+    if (photo_quality(*object) > subject.quality * Photo::kMuchBetter) chosen.push_back(object);
   }
   if (chosen.empty() || (!has_newcomer && waited < kBetterInterval)) return {};
   last_copy_ = time;

@@ -46,6 +46,9 @@ using Colour = std::array<int, 3>;
 
 /// The two pictures of a sighting, as JPEG.
 struct Photo {
+  /// One replaces another only if its quality is this many times as high.
+  static constexpr double kMuchBetter = 1.3;
+
   std::string crop;
   std::shared_ptr<const std::string> surroundings;  // shared by the objects of one frame
   vision::Box box;

@@ -62,7 +62,7 @@ void ViewSummary::add(const ViewSummary& later) {
   if (!seen_from) seen_from = later.seen_from;
   if (later.sightline) sightline = later.sightline;
   if (why_no_fix.empty()) why_no_fix = later.why_no_fix;
-  if (later.photo && later.photo->quality > photo_quality) {
+  if (later.photo && later.photo->quality > photo_quality * Photo::kMuchBetter) {
     photo = later.photo;
     photo_quality = photo->quality;
     colour = later.colour;

@@ -1,8 +1,11 @@
 #include "app/drone-feed/search/photos.h"
 
 #include <gtest/gtest.h>
+#include <turbojpeg.h>
 
 #include <cmath>
+
+#include "app/drone-feed/search/pixels.h"
 
 namespace tpu::feed {
 namespace {
@@ -65,38 +68,61 @@ TEST(Cutout, HoldsItsBoxInEveryKindOfFormat) {
   }
 }
 
+Frame flat_frame(GstVideoFormat format, const char* colours, const Colour& levels) {
+  GstVideoInfo video;
+  gst_video_info_set_format(&video, format, 401, 301);
+  if (colours) gst_video_colorimetry_from_string(&video.colorimetry, colours);
+  Frame frame{Owned<GstBuffer>(gst_buffer_new_allocate(nullptr, video.size, nullptr)),
+              Owned<GstCaps>(gst_video_info_to_caps(&video))};
+  const MappedPicture picture(frame, GST_MAP_WRITE);
+  for (guint i = 0; i < video.finfo->n_components; ++i) {
+    const Samples to(picture.planes, i);
+    for (int at = 0; at < to.width * to.height; ++at)
+      to.first[at / to.width * to.stride + at % to.width * to.step] = levels[i];
+  }
+  return frame;
+}
+
+/// The most by which any pixel of a JPEG differs from a colour.
+int worst_error(const std::string& jpeg, const Colour& colour) {
+  const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(jpeg.data());
+  int width = 0, height = 0, unused = 0, worst = 0;
+  EXPECT_EQ(
+      tjDecompressHeader3(decoder.get(), bytes, jpeg.size(), &width, &height, &unused, &unused), 0);
+  std::vector<uint8_t> pixels(size_t{3} * width * height);
+  tjDecompress2(decoder.get(), bytes, jpeg.size(), pixels.data(), width, 0, height, TJPF_RGB, 0);
+  for (size_t i = 0; i < pixels.size(); ++i)
+    worst = std::max(worst, std::abs(pixels[i] - colour[i % 3]));
+  return worst;
+}
+
 TEST(Photo, HasItsColourAtOnceAndItsPicturesWhenDeveloped) {
   gst_init(nullptr, nullptr);
-  // BT.601 gives these levels to a red of 200, a green of 100 and a blue of 50.
-  for (const auto& [format, levels] : {std::pair(GST_VIDEO_FORMAT_RGB, Colour{200, 100, 50}),
-                                       std::pair(GST_VIDEO_FORMAT_NV12, Colour{123, 91, 175}),
-                                       std::pair(GST_VIDEO_FORMAT_YUY2, Colour{123, 91, 175})}) {
-    GstVideoInfo video;
-    gst_video_info_set_format(&video, format, 400, 300);
-    std::vector<uint8_t> bytes(video.size);
-    for (int i = 0; i < 3; ++i) {
-      const int count =
-          GST_VIDEO_INFO_COMP_WIDTH(&video, i) * GST_VIDEO_INFO_COMP_HEIGHT(&video, i);
-      for (int at = 0; at < count; ++at)
-        bytes[GST_VIDEO_INFO_COMP_OFFSET(&video, i) + at * GST_VIDEO_INFO_COMP_PSTRIDE(&video, i)] =
-            levels[i];
-    }
-    const Frame frame{Owned<GstBuffer>(gst_buffer_new_memdup(bytes.data(), bytes.size())),
-                      Owned<GstCaps>(gst_video_info_to_caps(&video))};
-    const vision::Box box{0.5F, 0.5F, 0.6F, 0.7F};
+  constexpr Colour kOrange{200, 100, 50}, kGrey{90, 90, 90};
+  for (const auto& [format, colours, levels] :
+       std::initializer_list<std::tuple<GstVideoFormat, const char*, Colour>>{
+           {GST_VIDEO_FORMAT_RGB, nullptr, kOrange},
+           {GST_VIDEO_FORMAT_BGRx, nullptr, kOrange},
+           {GST_VIDEO_FORMAT_GRAY16_LE, nullptr, kGrey},
+           {GST_VIDEO_FORMAT_NV12, "bt709", {117, 96, 174}},
+           {GST_VIDEO_FORMAT_YUY2, "bt601", {123, 91, 175}},
+           {GST_VIDEO_FORMAT_Y444, "1:4:0:0", {124, 86, 182}}}) {
+    SCOPED_TRACE(gst_video_format_to_string(format));
+    const Colour wanted = levels == kGrey ? kGrey : kOrange;
+    const Frame frame = flat_frame(format, colours, levels);
+    const vision::Box corner{0.9F, 0.8F, 1, 1};
     const auto surroundings = surroundings_of(frame);
     const auto take = [&] {
-      return take_photo(cut_out(frame, box, 400), box, 1, surroundings, false);
+      return take_photo(cut_out(frame, corner, 401), corner, 1, surroundings, false);
     };
 
     const PhotoPtr photo = take();
-    for (int i = 0; i < 3; ++i)
-      EXPECT_NEAR(photo->colour[i], (Colour{200, 100, 50})[i], 2) << format;
-    EXPECT_EQ(surroundings->pixels.info().width, 320);
+    for (int i = 0; i < 3; ++i) EXPECT_NEAR(photo->colour[i], wanted[i], 2);
     EXPECT_FALSE(surroundings->jpeg);
     const PhotoPtr developed = photo->develop();
-    EXPECT_TRUE(developed->crop.starts_with("\xff\xd8"));
-    EXPECT_TRUE(developed->surroundings->starts_with("\xff\xd8"));
+    EXPECT_LE(worst_error(developed->crop, wanted), 4);
+    EXPECT_LE(worst_error(*developed->surroundings, wanted), 4);
     EXPECT_EQ(take()->develop()->surroundings, developed->surroundings);
   }
 }
