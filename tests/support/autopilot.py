@@ -13,7 +13,7 @@ import struct
 import threading
 import time
 import tty
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 HOME = (-33.5, -70.25)
 HEARTBEAT, ATTITUDE, POSITION, CHANNELS, COMMAND_LONG, COMMAND_ACK = 0, 30, 33, 65, 76, 77
@@ -45,7 +45,8 @@ def packet(message, fields, sender=(1, 1)):
     return b"\xfd" + body + struct.pack("<H", crc)
 
 
-def report(message, seconds, pulses=(0,) * 18):
+def report(message: int, seconds: float, pulses: Sequence[int] = (0,) * 18,
+           height_mm: int = 50000) -> bytes:
     boot = 60000 + round(seconds * 1000)
     return packet(message, {
         HEARTBEAT: struct.pack("<4x5B", 2, 3, 129, 4, 3),
@@ -53,7 +54,7 @@ def report(message, seconds, pulses=(0,) * 18):
         2: struct.pack("<QI", (1750000000000 + boot) * 1000, boot),
         24: struct.pack("<20xH6xBB", 80, 3, 14),
         ATTITUDE: struct.pack("<I3f", boot, 0, 0, math.pi / 2),
-        POSITION: struct.pack("<I4i", boot, *DEGREES, 650000, 50000),
+        POSITION: struct.pack("<I4i", boot, *DEGREES, 650000, height_mm),
         CHANNELS: struct.pack("<I18HB", boot, *pulses, 16)}[message])
 
 

@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
 # Flies /data/$PROFILE.toml, and marks the span that the host is to count.
-# The kernel's command line sets PROFILE, SECONDS_COUNTED, TUNED and SYMBOLS.
+# The kernel's command line sets PROFILE, COUNTED, TUNED and SYMBOLS.
 # shellcheck source=tests/rigs/kernel/start.sh
 . /start.sh
 
@@ -44,7 +44,7 @@ totals() {
     "switches $(awk '/^ctxt/ { print $2 }' /proc/stat) seconds $(cut -d ' ' -f 1 /proc/uptime)"
 }
 totals
-count_span $feed "$SECONDS_COUNTED"
+count_span $feed "$COUNTED"
 totals
 grep ' r-xp ' /proc/$feed/maps | sed 's/^/MAP /'
 echo "SIGHTINGS $(find /tmp/sightings -name '*-around.jpg' | wc -l)"

@@ -16,7 +16,7 @@ from timed import longest_unseen
 from zero_guest import make_initramfs
 
 FPS, LEAST_INFERENCES = 30, 33
-SECONDS = 6
+LONG, SHORT = 15, 6  # seconds; the first evens out the bursts in which sightings come
 KERNEL_START = 0xBF000000  # its modules come first
 OUR_FILES = {"/bin/drone-feed": "bin/drone-feed",
              "/plugins/libgsttpuinfer.so": "lib/gstreamer-1.0/libgsttpuinfer.so"}
@@ -55,7 +55,9 @@ def growth(first: str, last: str) -> dict[str, float]:
 class Flight:
     """One boot of the guest, in which an instruction takes 2 ** shift nanoseconds."""
 
-    def __init__(self, rig: Rig, profile: str, tuned: bool = True, shift: int = 0) -> None:
+    def __init__(self, rig: Rig, profile: str, seconds: int, tuned: bool = True,
+                 shift: int = 0) -> None:
+        self.seconds = seconds
         self.lines: list[str] = []
         machine = Zero()
         self.build = machine.build = rig.checkout / "build/armv6"
@@ -65,7 +67,7 @@ class Flight:
         self.counts = rig.scratch / "machine-counts.1"
         machine.run(
             make_initramfs(rig, machine),
-            f"PROFILE={profile} SECONDS_COUNTED={SECONDS} TUNED={tuned:d} SYMBOLS={wants_symbols:d}",
+            f"PROFILE={profile} COUNTED={seconds} TUNED={tuned:d} SYMBOLS={wants_symbols:d}",
             self.lines.append, coral=f"file,path={os.devnull}",
             options=["-icount", f"shift={shift},sleep=off", "-plugin",
                      f"{TEST_BIN}/machine_counter.so,out={self.counts.with_suffix('')}"],
@@ -76,7 +78,7 @@ class Flight:
             raise Failure("\n".join(["the guest failed", *self.lines[-30:]]))
         if wants_symbols:
             self.symbols.write_text("\n".join(tagged(self.lines, "SYMBOL")))
-        self.rates = {name: count / SECONDS for name, count in growth(*counters).items()}
+        self.rates = {name: count / seconds for name, count in growth(*counters).items()}
         self.busy, self.idle = ({name: count / span["seconds"] for name, count in span.items()}
                                 for span in (growth(*totals[:2]), growth(*totals[2:])))
         self.require(not self.rates["faults"] and not self.rates["no_signal"], "it had faults")
@@ -107,7 +109,7 @@ class Flight:
             address, count = map(int, line.split())
             counts[locate(address)] += count
         del counts[STAND_INS]
-        return Counter({place: count // SECONDS for place, count in counts.items()})
+        return Counter({place: count // self.seconds for place, count in counts.items()})
 
 
 def cost_rows(rig: Rig, flight: Flight, state: str, goal: float) -> Iterator[Row]:
@@ -119,14 +121,15 @@ def cost_rows(rig: Rig, flight: Flight, state: str, goal: float) -> Iterator[Row
     yield Row(f"Zero, {state}: instructions a second, kernel included",
               f"{profile.total() / 1e6:.1f} million", "", f"{goal} million",
               profile.total() <= goal * 1e6)
-    yield Row(f"Zero, {state}: frames and inferences a second", f"{frames:.1f} and {inferences:.1f}",
-              "", f"{FPS} and {LEAST_INFERENCES}", inferences >= LEAST_INFERENCES)
+    yield Row(f"Zero, {state}: frames and inferences a second",
+              f"{frames:.1f} and {inferences:.1f}", "", f"{FPS} and {LEAST_INFERENCES}",
+              inferences >= LEAST_INFERENCES)
     parts: Profile = Counter()
     for place, count in profile.items():
         parts[part_of(place, flight.build)] += count
     yield Row(f"Zero, {state}: where they go, in millions",
               ", ".join(f"{part} {count / 1e6:.1f}" for part, count in parts.most_common()))
-    yield Row(f"Zero, {state}: USB interrupts, switches of thread and kbit sent a second; sightings",
+    yield Row(f"Zero, {state}: USB interrupts, thread switches and kbit a second; sightings",
               f"{flight.busy['interrupts']:,.0f}, {flight.busy['switches']:,.0f} and "
               f"{flight.busy['sent'] * 8e-3:,.0f}; {sightings}")
     if rig.profile:
@@ -137,7 +140,7 @@ def cost_rows(rig: Rig, flight: Flight, state: str, goal: float) -> Iterator[Row
 
 def zero_tuned(rig: Rig) -> Iterator[Row]:
     """Only the rows of zero after tpuctl tune, and an idle Coral's interrupts."""
-    flight = Flight(rig, "flown")
+    flight = Flight(rig, "flown", LONG)
     flight.require(flight.busy["sent"] > 0, "the page had no viewer")
     yield from cost_rows(rig, flight, "tuned", 95)
     idle = flight.idle["interrupts"]
@@ -147,24 +150,24 @@ def zero_tuned(rig: Rig) -> Iterator[Row]:
 
 def zero_bare(rig: Rig) -> Iterator[Row]:
     """Only the rows of zero without the encoder and the page."""
-    yield from cost_rows(rig, Flight(rig, "bare"), "tuned, with no encoder or page", 85)
+    yield from cost_rows(rig, Flight(rig, "bare", LONG), "tuned, with no encoder or page", 85)
 
 
 def zero_untuned(rig: Rig) -> Iterator[Row]:
     """Only the rows of zero with 256-byte chunks."""
-    yield from cost_rows(rig, Flight(rig, "flown", tuned=False), "untuned", 290)
+    yield from cost_rows(rig, Flight(rig, "flown", SHORT, tuned=False), "untuned", 290)
 
 
 def zero_wait(rig: Rig) -> Iterator[Row]:
     """Only the row of zero for how long the ground waits."""
-    unseen = longest_unseen(tagged(Flight(rig, "logged").lines, "RESULT"))
+    unseen = longest_unseen(tagged(Flight(rig, "logged", SHORT).lines, "RESULT"))
     yield Row("Zero: the longest that a point waits for a tile", f"{unseen:.2f} s", "", "2.5 s",
               unseen <= 2.5)
 
 
 def zero_short(rig: Rig) -> Iterator[Row]:
     """Only the row of zero for a processor that is too slow."""
-    rates = Flight(rig, "flown", shift=4).rates
+    rates = Flight(rig, "flown", SHORT, shift=4).rates
     yield Row(f"Zero at 16 ns an instruction: frames and inferences a second, of {FPS}",
               f"{rates['delivered']:.1f} and {rates['inferences']:.1f}", "", "every frame",
               rates["delivered"] > FPS - 0.5)

@@ -41,15 +41,10 @@ def profiles(checkout: Path) -> dict[str, str]:
 
 
 def hover_log() -> bytes:
-    def packet(message: int, seconds: float) -> bytes:
-        if message != autopilot.POSITION:
-            return bytes(autopilot.report(message, seconds))
-        return bytes(autopilot.packet(message, struct.pack(
-            "<I4i", 60000 + round(seconds * 1000), *autopilot.DEGREES, 650000, HEIGHT_MM)))
-
     times = sorted((tick / rate, message) for message, rate in RATES.items()
                    for tick in range(LOG_SECONDS * rate))
-    return b"".join(struct.pack(">Q", round(seconds * 1e6)) + packet(message, seconds)
+    return b"".join(struct.pack(">Q", round(seconds * 1e6))
+                    + autopilot.report(message, seconds, height_mm=HEIGHT_MM)
                     for seconds, message in times)
 
 
