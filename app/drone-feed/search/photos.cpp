@@ -121,7 +121,9 @@ Cutout cut_out(const Frame& frame, const vision::Box& box, int picture_width) {
 
   const MappedPicture from(frame, GST_MAP_READ), to(cutout.pixels, GST_MAP_WRITE);
   GstVideoFrame window = from.planes, target = to.planes;
-  window.info.width = width;
+  // Packed YUV ends in a whole pair of pixels, or the last would lose half of its colour.
+  const bool in_pairs = video.finfo->n_planes == 1 && GST_VIDEO_INFO_IS_YUV(&video);
+  window.info.width = target.info.width = in_pairs ? GST_ROUND_UP_2(width) : width;
   window.info.height = height;
   const GstVideoFormatInfo* format = video.finfo;
   for (guint i = 0; i < format->n_components; ++i) {
