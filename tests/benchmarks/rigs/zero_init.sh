@@ -1,6 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
-# Flies /data/$PROFILE.toml, and marks the span that the host is to count.
+# Flies /data/$PROFILE.toml, and marks the span that the host is to count. With no profile, it plays
+# /data/pipeline for that long, and prints its results.
 # The kernel's command line sets PROFILE, COUNTED, TUNED and SYMBOLS.
 # shellcheck source=tests/rigs/kernel/start.sh
 . /start.sh
@@ -24,6 +25,15 @@ controller $(awk '{ print $NF }' $hub/manufacturer) $(cat $hub/serial)
 trial 1
 verdict sound
 END
+
+if [ -z "$PROFILE" ]; then
+  xargs gst-launch-1.0 -q </data/pipeline &
+  for _ in $(seq 60); do [ -s /tmp/results ] || sleep 0.5; done
+  sleep "$COUNTED"
+  sed -n 's/\(.*\), "objects".*/RESULT \1}/p' /tmp/results
+  echo FINISHED
+  reboot -f
+fi
 
 trap '' USR1 # the first may come while its libraries are still being loaded
 drone-feed --config "/data/$PROFILE.toml" >/tmp/log 2>&1 &
@@ -59,7 +69,6 @@ totals
 
 grep -a Counters /tmp/log | tail -n 2
 grep -av Counters /tmp/log | sed 's/^/LOG /'
-[ ! -e /tmp/results ] || sed 's/"objects":\[.*"regions"/"regions"/; s/^/RESULT /' /tmp/results
 [ "$SYMBOLS" -eq 0 ] || sed -n 's/^\([0-9a-f]*\) [tT] /SYMBOL \1 /p' /proc/kallsyms
 echo FINISHED
 reboot -f

@@ -52,30 +52,36 @@ def growth(first: str, last: str) -> dict[str, float]:
     return {name: after[name] - before[name] for name in before}
 
 
+def boot(rig: Rig, machine: Zero, settings: str, shift: int = 0) -> list[str]:
+    """The console of a guest in which an instruction takes 2 ** shift nanoseconds."""
+    lines: list[str] = []
+    machine.build = rig.checkout / "build/armv6"
+    machine.run(make_initramfs(rig, machine), settings, lines.append, f"file,path={os.devnull}",
+                ["-icount", f"shift={shift},sleep=off",
+                 "-plugin", f"{TEST_BIN}/machine_counter.so,out={rig.scratch}/machine-counts"],
+                env=os.environ | {"LD_PRELOAD": str(TEST_BIN / "paced_coral.so"),
+                                  "PACED_CORAL_MODEL": str(MODEL)})
+    if "FINISHED" not in lines:
+        raise Failure("\n".join(["the guest failed", *lines[-30:]]))
+    return lines
+
+
 class Flight:
-    """One boot of the guest, in which an instruction takes 2 ** shift nanoseconds."""
+    """One boot of the guest, with drone-feed."""
 
     def __init__(self, rig: Rig, profile: str, seconds: int, tuned: bool = True,
                  shift: int = 0) -> None:
-        self.seconds = seconds
-        self.lines: list[str] = []
         machine = Zero()
-        self.build = machine.build = rig.checkout / "build/armv6"
         # They take long to print, so they are kept with the kernel.
         self.symbols = machine.packages / "symbols"
         wants_symbols = rig.profile and not self.symbols.exists()
+        self.lines = boot(rig, machine, f"PROFILE={profile} COUNTED={seconds} TUNED={tuned:d} "
+                                        f"SYMBOLS={wants_symbols:d}", shift)
+        self.seconds, self.build = seconds, machine.build
         self.counts = rig.scratch / "machine-counts.1"
-        machine.run(
-            make_initramfs(rig, machine),
-            f"PROFILE={profile} COUNTED={seconds} TUNED={tuned:d} SYMBOLS={wants_symbols:d}",
-            self.lines.append, coral=f"file,path={os.devnull}",
-            options=["-icount", f"shift={shift},sleep=off", "-plugin",
-                     f"{TEST_BIN}/machine_counter.so,out={self.counts.with_suffix('')}"],
-            env=os.environ | {"LD_PRELOAD": str(TEST_BIN / "paced_coral.so"),
-                              "PACED_CORAL_MODEL": str(MODEL)})
         counters, totals = tagged(self.lines, "Counters:"), tagged(self.lines, "TOTALS")
-        if "FINISHED" not in self.lines or len(counters) != 2:
-            raise Failure("\n".join(["the guest failed", *self.lines[-30:]]))
+        if len(counters) != 2:
+            raise Failure("\n".join(["drone-feed failed", *self.lines[-30:]]))
         if wants_symbols:
             self.symbols.write_text("\n".join(tagged(self.lines, "SYMBOL")))
         self.rates = {name: count / seconds for name, count in growth(*counters).items()}
@@ -142,7 +148,7 @@ def zero_tuned(rig: Rig) -> Iterator[Row]:
     """Only the rows of zero after tpuctl tune, and an idle Coral's interrupts."""
     flight = Flight(rig, "flown", LONG)
     flight.require(flight.busy["sent"] > 0, "the page had no viewer")
-    yield from cost_rows(rig, flight, "tuned", 95)
+    yield from cost_rows(rig, flight, "tuned", 123)
     idle = flight.idle["interrupts"]
     yield Row("Zero: USB interrupts a second with an idle Coral", f"{idle:,.0f}", "", "under 10",
               idle < 10)
@@ -155,12 +161,15 @@ def zero_bare(rig: Rig) -> Iterator[Row]:
 
 def zero_untuned(rig: Rig) -> Iterator[Row]:
     """Only the rows of zero with 256-byte chunks."""
-    yield from cost_rows(rig, Flight(rig, "flown", SHORT, tuned=False), "untuned", 290)
+    yield from cost_rows(rig, Flight(rig, "flown", SHORT, tuned=False), "untuned", 291)
 
 
 def zero_wait(rig: Rig) -> Iterator[Row]:
     """Only the row of zero for how long the ground waits."""
-    unseen = longest_unseen(tagged(Flight(rig, "logged", SHORT).lines, "RESULT"))
+    lines = boot(rig, Zero(), f"COUNTED={2 * SHORT} TUNED=1")
+    if not tagged(lines, "RESULT"):
+        raise Failure("\n".join(["the pipeline gave no result", *lines[-30:]]))
+    unseen = longest_unseen(tagged(lines, "RESULT"))
     yield Row("Zero: the longest that a point waits for a tile", f"{unseen:.2f} s", "", "2.5 s",
               unseen <= 2.5)
 

@@ -2,6 +2,7 @@
 import math
 import re
 import struct
+import tomllib
 from pathlib import Path
 
 import autopilot
@@ -31,13 +32,20 @@ pitch_degrees = -45
 NO_RTSP = "[rtsp]\nenabled = false\n"
 
 
-def profiles(checkout: Path) -> dict[str, str]:
-    """As it is flown, without the encoder and the page, and with its results written."""
-    shipped = (checkout / "configs/zero-w-wifi.toml").read_text()
+def profiles(shipped: str) -> dict[str, str]:
+    """As it is flown, and without the encoder and the page."""
     flown = re.sub(r"(?m)^model = .*", MODEL, shipped) + AIRCRAFT
-    return {"flown": flown,
-            "bare": re.sub(r"(?ms)^\[(rtsp|web)].*?(?=^\[)", "", flown) + NO_RTSP,
-            "logged": flown.replace(MODEL, MODEL + '\nresults = "/tmp/results"')}
+    return {"flown": flown, "bare": re.sub(r"(?ms)^\[(rtsp|web)].*?(?=^\[)", "", flown) + NO_RTSP}
+
+
+def pipeline(shipped: str) -> str:
+    """The profile's search alone, as drone-feed's results do not say where it looked."""
+    profile = tomllib.loads(shipped)
+    settings = profile["inference"] | tomllib.loads(MODEL) | {"results_file": "/tmp/results"}
+    infer = " ".join(f"{key.replace('_', '-')}={value}" for key, value in settings.items())
+    scan = "camera.src_0 ! join.scan camera.src ! tpuscan name=join"
+    return (f"libcamerasrc name=camera {scan if 'scan' in profile['camera'] else ''} ! "
+            f"queue leaky=downstream max-size-buffers=1 ! tpuinfer mode=live {infer} ! fakesink")
 
 
 def hover_log() -> bytes:
@@ -79,7 +87,9 @@ def make_initramfs(rig: Rig, machine: Zero) -> Path:
     tree.add(CORPUS / "labels/coco_labels.txt", "data/labels.txt")
     write_pictures(rig, folder / "data")
     (folder / "data/hover.tlog").write_bytes(hover_log())
-    for name, text in profiles(rig.checkout).items():
+    shipped = (rig.checkout / "configs/zero-w-wifi.toml").read_text()
+    (folder / "data/pipeline").write_text(pipeline(shipped))
+    for name, text in profiles(shipped).items():
         (folder / f"data/{name}.toml").write_text(text)
     tree.pack(archive)
     return archive
