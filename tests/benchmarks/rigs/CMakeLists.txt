@@ -20,19 +20,17 @@ set_target_properties(scale_frames live_stats ${modules} PROPERTIES PREFIX ""
 
 # What the emulated Zero runs beside drone-feed. The programs are static, so that their addresses
 # are none of drone-feed's.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL armv6)
-  pkg_check_modules(PI_GST REQUIRED IMPORTED_TARGET gstreamer-video-1.0 gstreamer-allocators-1.0)
-  add_library(pi_elements MODULE)
-  tpuinfer_target(pi_elements FOLDERS pi_elements)
-  target_link_libraries(pi_elements PRIVATE PkgConfig::PI_GST)
-  foreach(program count_span serial_autopilot)
-    add_executable(${program} ${program}.cpp)
-    tpuinfer_target(${program})
-    target_link_options(${program} PRIVATE -static)
-  endforeach()
-  set_target_properties(pi_elements count_span serial_autopilot PROPERTIES PREFIX ""
-    RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR} LIBRARY_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
-endif()
+pkg_check_modules(PI_GST REQUIRED IMPORTED_TARGET gstreamer-video-1.0 gstreamer-allocators-1.0)
+add_library(pi_elements MODULE EXCLUDE_FROM_ALL)
+tpuinfer_target(pi_elements FOLDERS pi_elements)
+target_link_libraries(pi_elements PRIVATE PkgConfig::PI_GST)
+foreach(program count_span serial_autopilot)
+  add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
+  tpuinfer_target(${program})
+  target_link_options(${program} PRIVATE -static)
+endforeach()
+set_target_properties(pi_elements count_span serial_autopilot PROPERTIES PREFIX ""
+  RUNTIME_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR} LIBRARY_OUTPUT_DIRECTORY ${TPUINFER_TEST_DIR})
 
 if(CMAKE_CROSSCOMPILING)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\", \"" words)
