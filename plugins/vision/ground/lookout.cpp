@@ -6,8 +6,9 @@
 namespace tpu::vision {
 namespace {
 
-/// In the pixels of a tile: nothing smaller is found, few people are, and about half of them are.
-constexpr double kLeastPixels = 10, kFewPixels = 20, kHalfPixels = 30;
+/// In the pixels of a tile: below the first nothing is found, and below the second few people are.
+/// The third is what the pilot is advised to fly for.
+constexpr double kLeastPixels = 10, kFewPixels = 20, kUsefulPixels = 30;
 /// The attitude may be this far out, as the sine of the angle.
 constexpr double kAttitudeSlack = 2 * kDegree;
 
@@ -55,7 +56,7 @@ Prospect Lookout::prospect(const GroundView& view, int width, double largest_met
     last = std::max(last, along);
   }
 
-  Prospect prospect{.useful_height = steepest * kPersonMetres * focal / kHalfPixels};
+  Prospect prospect{.useful_height = steepest * kPersonMetres * focal / kUsefulPixels};
   if (first <= last) prospect.passage_metres = last - first;
   // If all the ground is too far away, it is still the best that there is to look at.
   const double for_anything = least_sink(largest_metres, kLeastPixels);

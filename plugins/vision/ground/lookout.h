@@ -17,7 +17,7 @@ struct Prospect {
   /// The length of the ground, along the aircraft's path, on which a person is large enough to be
   /// found. Nothing if there is no such ground in view, or the height is not known.
   std::optional<double> passage_metres;
-  /// The height from which half of the people would be found, on the nearest ground in view. It is
+  /// The height from which a person is 30 pixels tall, on the nearest ground in view. It is
   /// 0 if there is none.
   double useful_height = 0;
 };
