@@ -106,7 +106,7 @@ TEST_F(Plans, FlightProfilesNameTheirModelAndWantARealCoral) {
     const VideoSettings settings = profile(name);
     const Properties infer = plan_annotator(settings)[1].properties;
     EXPECT_EQ(infer.at("backend"), "usb") << name;
-    EXPECT_EQ(infer.at("model"), "ssd-mobilenet-v2") << name;
+    EXPECT_EQ(infer.at("model"), "aerial") << name;
     EXPECT_TRUE(settings.source.wait) << name;
   }
   EXPECT_FALSE(plan_of("zero-w-analogue").facts.needs_encoder);
