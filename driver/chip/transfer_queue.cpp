@@ -42,9 +42,11 @@ TransferQueue::TransferQueue(usb::Connection& connection, bool large_chunks)
                                                                  : kLongReads) {
   const size_t for_reads = most_reads_ * read_bytes_;
   // For any other memory, Linux clears a buffer of its own, copies, and flushes the cache. That
-  // matters on the small boards, which have USB 2.0.
+  // matters on the small boards, which have USB 2.0. The trial of large chunks proves this memory
+  // too.
   std::span<uint8_t> memory;
-  if (connection.info().speed == usb::Speed::kHigh) memory = connection.direct_memory(kDirectBytes);
+  if (connection.info().speed == usb::Speed::kHigh && large_chunks)
+    memory = connection.direct_memory(kDirectBytes);
   if (memory.empty()) memory = own_memory_ = Bytes(for_reads);
   read_buffers_ = memory.first(for_reads);
   write_buffer_ = memory.subspan(for_reads);
