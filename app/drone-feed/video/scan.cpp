@@ -18,7 +18,7 @@ constexpr double kBytesForEachPixel = 4 * 3, kShareOfMemory = 0.375;
 /// A scan that is not this much wider than the picture is not worth its cost.
 constexpr double kLeastGain = 1.25;
 
-int even(double pixels) { return static_cast<int>(pixels + 0.5) & ~1; }
+int even(double pixels) { return static_cast<int>(std::lround(pixels)) & ~1; }
 
 ScanSize largest_scan(const CameraSettings& camera, const SensorMode& mode,
                       const Machine& machine) {
