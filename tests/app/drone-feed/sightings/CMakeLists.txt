@@ -1,6 +1,7 @@
 tpuinfer_gtest(sightings_test
-  SOURCES decisions_test.cpp merger_test.cpp photos_test.cpp store_test.cpp survey.cpp
+  SOURCES decisions_test.cpp merger_test.cpp store_test.cpp survey.cpp
   LINK tpu_feed)
+tpuinfer_gtest(photos_test SOURCES photos_test.cpp LINK tpu_feed tpu_test_full_unwinding)
 
 add_executable(demo_log demo_log.cpp)
 tpuinfer_target(demo_log)
