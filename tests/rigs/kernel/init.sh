@@ -1,6 +1,6 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
-# The guest's only process tree. The kernel's command line sets RESULTS, COUNT and STOP.
+# The guest's only process tree. The kernel's command line sets RESULTS, COUNT, LARGE and STOP.
 # shellcheck source=tests/rigs/kernel/start.sh
 . /start.sh
 camera="v4l2src extra-controls=c,osd_text_mode=2 ! $(cat /data/caps)"
@@ -14,7 +14,7 @@ tpuctl list | sed 's/^/BEFORE /'
 touch /tmp/results
 # shellcheck disable=SC2086
 gst-launch-1.0 --no-position $camera ! tpuinfer model=/data/model.tflite firmware=/data/firmware \
-  threshold=0.01 results-file=/tmp/results ! fakesink &
+  large-chunks="$LARGE" threshold=0.01 results-file=/tmp/results ! fakesink &
 pipeline=$!
 while [ "$(wc -l </tmp/results)" -lt "$RESULTS" ] && kill -0 "$pipeline"; do sleep 1; done
 # shellcheck disable=SC2086

@@ -78,14 +78,17 @@ def main():
     parser.add_argument("mode", choices=["faults", "count", "raspi0"], help=(
         "faults: x86-64, through every kind of fault; count: x86-64, with system calls and "
         "wake-ups counted; raspi0: the Pi Zero's kernel and the ARMv6 build"))
-    mode = parser.parse_args().mode
+    parser.add_argument("--large-chunks", action="store_true", help="as on a tuned board")
+    arguments = parser.parse_args()
+    mode = arguments.mode
     machine = Zero() if mode == "raspi0" else Pc()
     faults, interval = (FAULTS, 3) if mode == "faults" else (0, 0)
     wanted, count = interval * faults + 3, 10 if mode == "count" else 0
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         initrd = make_initramfs(machine, work, count > 0)
-        settings = f"RESULTS={wanted} COUNT={count} STOP={machine.can_stop:d}"
+        settings = (f"RESULTS={wanted} COUNT={count} LARGE={arguments.large_chunks:d} "
+                    f"STOP={machine.can_stop:d}")
         lines, coral = boot(machine, initrd, settings, interval)
         if "FINISHED" not in lines:
             sys.exit(f"the guest did not finish; the Coral saw {coral}")
