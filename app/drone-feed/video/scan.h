@@ -13,8 +13,6 @@ inline constexpr int kLargestScanSide = 8192;
 
 struct ScanSize {
   int width = 0, height = 0;
-
-  bool operator==(const ScanSize&) const = default;
 };
 
 /// What a ribbon camera is asked for, in turn. RGB spares the CPU most.

@@ -216,8 +216,7 @@ void Engine::run_blocking(const Frame& frame, const Aids& aids, const InputPictu
 ReportPtr Engine::decode(Slot slot, const InputPicture& picture) {
   if (const Error* error = slot.error()) throw Error(*error);
   describe_job(slot, picture, Clock::now());
-  jobs_[slot.index()].look = {.region = {0, 0, picture.width, picture.height},
-                              .placement = picture.placement};
+  jobs_[slot.index()].look = {.placement = picture.placement};
   Look look = read(slot);
   publish(slot, {&look, 1});
   return carry().report;

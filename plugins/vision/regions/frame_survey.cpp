@@ -66,7 +66,7 @@ class FrameSurvey final : public Survey {
     const bool whole = area == kWholeFrame;
     Scaler& scaler = whole ? *whole_scaler_ : *tiles_->scaler;
     scaler.scale(whole ? frame : crop(aids.scan ? *aids.scan : frame, *region), tensor);
-    return Look{*region, area, scaler.placement(), tracker_ != nullptr};
+    return Look{area, scaler.placement(), tracker_ != nullptr};
   }
 
   Result combine(std::span<Look> looks, const DecodeSettings& settings) const override {

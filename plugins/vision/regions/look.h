@@ -9,8 +9,7 @@ namespace tpu::vision {
 
 /// One inference, on one region of a frame.
 struct Look {
-  Region region;
-  Box area = kWholeFrame;         // the same, in fractions of the frame
+  Box area = kWholeFrame;         // the region, in fractions of the frame
   Placement placement;            // from the model's input to the region
   bool scheduled = false;         // the frame's other regions may go without
   std::optional<Object> subject;  // with roi-list, what the region was cut out for

@@ -70,7 +70,7 @@ class ObjectSurvey final : public Survey {
     const Region region = region_around(object.box, frame.format);
     Scaler scaler = analyzer_.make_scaler(resized(frame.format, region), flipped_);
     scaler.scale(crop(frame, region), tensor);
-    return Look{region, area_of(region, frame.format), scaler.placement(), live_, object};
+    return Look{area_of(region, frame.format), scaler.placement(), live_, object};
   }
 
   Result combine(std::span<Look> looks, const DecodeSettings&) const override {

@@ -25,7 +25,7 @@ Object thing(const Region& pixels, float score = 0.9F, int class_id = 0) {
 
 /// What a faultless detector finds in a region: whatever part of each object lies there.
 Look look_at(const Region& region, const std::vector<Object>& scene) {
-  Look look{region, area_of(region, kHd)};
+  Look look{area_of(region, kHd)};
   const Box& area = look.area;
   for (Object object : scene) {
     if (!overlap(object.box, area)) continue;
