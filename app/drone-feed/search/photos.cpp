@@ -1,7 +1,5 @@
 #include "app/drone-feed/search/photos.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cmath>
 #include <future>
@@ -9,6 +7,7 @@
 
 #include "app/drone-feed/search/footing.h"
 #include "app/drone-feed/search/pixels.h"
+#include "plugins/vision/engine/backlog.h"
 
 namespace tpu::feed {
 namespace {
@@ -21,7 +20,6 @@ constexpr auto kSubjectMemory = 5s;
 
 constexpr int kSmallSide = 320, kLeastMargin = 16;  // pixels
 constexpr int kCropQuality = 92, kSmallQuality = 75;
-constexpr int kNiceness = 10;
 
 /// Of the same format, with its pixels unset.
 Frame blank_like(const GstVideoInfo& video, int width, int height) {
@@ -156,7 +154,7 @@ PhotoPtr take_photo(Cutout cutout, const vision::Box& box, double quality,
   auto develop = [blank = photo, crop = std::make_shared<Frame>(std::move(cutout.pixels)),
                   around = std::move(surroundings), yields] {
     name_this_thread("photos");
-    if (yields) setpriority(PRIO_PROCESS, 0, kNiceness);  // which on Linux is the thread's own
+    if (yields) vision::yield_to_other_threads();
     if (!around->jpeg)
       around->jpeg = std::make_shared<std::string>(to_jpeg(around->pixels, kSmallQuality));
     auto developed = std::make_shared<Photo>(blank);
