@@ -111,8 +111,10 @@ class SinglePass {
     // It comes after the outputs, so a frame that is done has reached them all.
     drawn_ = program_.frames.drawn.subscribe(std::bind_front(&SinglePass::on_drawn, this));
     bar_.emplace(limit_ > 0s ? std::min(limit_, file_.duration) : file_.duration);
+    Chain chain = plan_stream(video_.source, Payload::kUnknown).chain;
+    add_scaled_scan(chain, video_.camera);
     reader_.emplace(
-        "source", plan_source(video_, Machine::probe()).chain,
+        "source", chain,
         Pipeline::Handlers{.on_frame = [this](Frame frame) { on_read(std::move(frame)); },
                            .on_error = on_error,
                            .on_end = on_end});
