@@ -7,7 +7,7 @@ LIBRARY_PACKAGES=(
   libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev libopencv-core-dev libopencv-imgproc-dev
   libyaml-cpp-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev
   libturbojpeg0-dev libexif-dev libjpeg-dev libpng-dev libcurl4-openssl-dev libdrm-dev
-  libsoup-3.0-dev
+  libsoup-3.0-dev libqrencode-dev
 )
 BUILD_PACKAGES=("${BUILD_TOOLS[@]}" "${LIBRARY_PACKAGES[@]}")
 # Debian has no XNNPACK for some processors, and the build does without.
@@ -20,7 +20,7 @@ RUN_PACKAGES=(
 TRAINING_PACKAGES=(python3-torch libopenblas0 python3-opencv python3-flatbuffers python3-yaml)
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git
   python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish
-  chromium chromium-driver python3-selenium libfaketime "${TRAINING_PACKAGES[@]}")
+  chromium chromium-driver python3-selenium libfaketime zbar-tools "${TRAINING_PACKAGES[@]}")
 # With the compiler for the target, these make a cross build and run it.
 CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)
 # With the compiler for the system, these make a build for Windows or macOS.
