@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/common/computer.h"
+#include "app/drone-feed/base/footage.h"
 #include "app/drone-feed/config/live_settings.h"
 #include "app/drone-feed/flight/telemetry/telemetry.h"
 #include "app/drone-feed/search/logbook.h"
@@ -19,6 +20,7 @@ struct Program {
 
   Capture capture;
   Frames frames;
+  Footage footage;
   Controls controls;
   AlertChannel alerts;
   Channel<const Status> reports;  // to be written on the picture

@@ -36,7 +36,7 @@ inline constexpr const char* kUndervoltageWarning =
     "the Pi's supply voltage is too low: check the regulator and wires";
 
 /// Where the pictures come from.
-struct Footage {
+struct SourceFacts {
   std::string name;  // in words
   bool is_demo = false;
   int width = 0, height = 0, fps = 0;  // that a camera is asked for
@@ -44,7 +44,7 @@ struct Footage {
 
 /// What follows from the settings alone.
 struct Facts {
-  Footage footage;
+  SourceFacts footage;
   // A single pass learns these two from its file.
   std::optional<UtcTime> filmed_at;
   std::function<bool()> is_still;  // it has too few frames for tracking to confirm anything

@@ -80,7 +80,7 @@ void check_wanted(const Settings& settings, ClassChecker& check_classes) try {
   refuse("sightings.", error.what());
 }
 
-ViewSettings view_of(const FlightSettings& flight, const Footage& footage) {
+ViewSettings view_of(const FlightSettings& flight, const SourceFacts& footage) {
   if (flies_demo(footage, flight)) return demo_view(footage, flight.view);
   if (flight.has_link()) warn_of_missing_view(flight.view);
   if (!flight.has_telemetry()) {

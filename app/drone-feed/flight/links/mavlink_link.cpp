@@ -182,7 +182,7 @@ void MavlinkLink::send(std::span<const uint8_t> bytes) {
 mavlink::CameraState MavlinkLink::camera_state(const Status& status) const {
   const auto asker = peers_.empty() ? std::nullopt : std::optional(peers_.back());
   const auto video = frames_.format();
-  const Footage& asked = status.facts.footage;
+  const SourceFacts& asked = status.facts.footage;
   mavlink::CameraState state{
       .uptime_ms = static_cast<uint32_t>(uptime() / std::chrono::milliseconds(1)),
       .uri = settings_.mavlink.uri.empty() ? advertised_uri(status, asker) : settings_.mavlink.uri,

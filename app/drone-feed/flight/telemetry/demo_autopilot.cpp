@@ -15,11 +15,11 @@ constexpr double kDemoAltitude = 1190;
 
 }  // namespace
 
-bool flies_demo(const Footage& footage, const FlightSettings& flight) {
+bool flies_demo(const SourceFacts& footage, const FlightSettings& flight) {
   return footage.is_demo && !flight.has_telemetry();
 }
 
-ViewSettings demo_view(const Footage& footage, ViewSettings own) {
+ViewSettings demo_view(const SourceFacts& footage, ViewSettings own) {
   if (!own.has_aim()) own.pitch_degrees = 0;
   if (own.has_lens()) return own;
   const double focal = vision::demo::focal_length(footage.width, footage.height);
@@ -49,7 +49,7 @@ std::vector<reading::Reading> demo_readings(double seconds) {
 
 template <>
 void plan_part<"demo autopilot">(Plan& plan, Frames& frames, Telemetry& telemetry) {
-  const Footage& footage = plan.facts.footage;
+  const SourceFacts& footage = plan.facts.footage;
   if (!flies_demo(footage, FlightSettings::of(plan.settings)) || !plan.facts.needs_telemetry)
     return;
   // tpudemosrc numbers its frames, those that it skips included.

@@ -13,9 +13,9 @@ namespace tpu::feed {
 inline constexpr vision::Place kDemoOrigin{40.87, -119.06};
 
 /// Whether the source is the demo flight, and nothing else gives telemetry.
-bool flies_demo(const Footage& footage, const FlightSettings& flight);
+bool flies_demo(const SourceFacts& footage, const FlightSettings& flight);
 /// The demo's own camera, unless [view] describes one.
-ViewSettings demo_view(const Footage& footage, ViewSettings own);
+ViewSettings demo_view(const SourceFacts& footage, ViewSettings own);
 /// So many seconds into the flight.
 std::vector<reading::Reading> demo_readings(double seconds);
 
