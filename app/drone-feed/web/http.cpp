@@ -29,6 +29,7 @@ std::string media_type(std::string_view name) {
                                      {".geojson", "application/geo+json"},
                                      {".kml", "application/vnd.google-earth.kml+xml"},
                                      {".gpx", "application/gpx+xml"},
+                                     {".zip", "application/zip"},
                                      {".ts", "video/mp2t"}}) {
     if (name.ends_with(ending)) return type;
   }

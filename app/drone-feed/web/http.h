@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,16 @@ struct Request {
   bool is_post = false;  // or else GET, or HEAD
   std::string path, body;
   std::string last_event;  // from the header Last-Event-ID, or the query's `after`
+  std::map<std::string, std::string> query;
+};
+
+/// A body that is made while it is sent, as it may be too large to hold.
+struct Download {
+  int64_t size = 0;
+  std::string tag;  // changes whenever the content does, so that a browser may resume
+  /// Gives all of the content in pieces, on a background thread, until `sink` returns false. If it
+  /// throws, the connection is cut.
+  std::function<void(const std::function<bool(std::string_view)>& sink)> produce;
 };
 
 struct Reply {
@@ -27,6 +38,7 @@ struct Reply {
 
   // Each of these takes the body's place.
   std::shared_ptr<OpenFile> file;
+  std::optional<Download> download;
   /// Is given the connection once the headers have gone.
   std::function<void(Owned<GSocket>)> stream;
   /// Makes the real reply, with in_background(). What it throws becomes a refusal.

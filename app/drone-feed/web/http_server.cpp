@@ -1,7 +1,5 @@
 #include "app/drone-feed/web/http_server.h"
 
-#include <sys/sendfile.h>
-
 #include <algorithm>
 
 #include "app/drone-feed/base/log.h"
@@ -17,7 +15,6 @@ constexpr size_t kMostConnections = 64;
 constexpr int kMostJobs = 16;
 constexpr goffset kMostBodyBytes = 4096;
 constexpr auto kRequestTime = 10s, kReplyTime = 8s, kAwaitingTime = 3s;
-constexpr std::chrono::microseconds kLongestDownloadPause = 20s;
 constexpr const char* kTooBusy = "drone-feed is too busy to answer. Try again";
 constexpr const char* kRealm = "drone-feed";
 
@@ -34,18 +31,38 @@ std::string request_header(SoupServerMessage* message, const char* name) {
   return value ? value : "";
 }
 
-void copy_to(GSocket* socket, const OpenFile& file) {
-  constexpr int64_t kMostAtOnce = 1 << 20;
-  for (int64_t left = file.size; left > 0;) {
-    if (!g_socket_condition_timed_wait(socket, G_IO_OUT, kLongestDownloadPause.count(), nullptr,
-                                       nullptr)) {
-      return;
-    }
-    const ssize_t count = sendfile(g_socket_get_fd(socket), file.descriptor.get(), nullptr,
-                                   std::min(left, kMostAtOnce));
-    if (count == 0 || (count < 0 && errno != EAGAIN)) return;
-    left -= std::max<ssize_t>(count, 0);
+std::map<std::string, std::string> query_of(GUri* uri) {
+  std::map<std::string, std::string> query;
+  GUriParamsIter pairs;
+  g_uri_params_iter_init(&pairs, g_uri_get_query(uri) ? g_uri_get_query(uri) : "", -1, "&",
+                         G_URI_PARAMS_WWW_FORM);
+  for (char *name, *value; g_uri_params_iter_next(&pairs, &name, &value, nullptr) && name;) {
+    query[name] = value;
+    g_free(name);
+    g_free(value);
   }
+  return query;
+}
+
+/// Sets the status and the headers of a file or a download, and gives the part of it to send.
+ByteRange offer_part(SoupServerMessage* message, const Reply& reply) {
+  SoupMessageHeaders* headers = soup_server_message_get_response_headers(message);
+  const int64_t size = reply.file ? reply.file->size : reply.download->size;
+  const std::string tag = entity_tag(reply), known = request_header(message, "If-Range");
+  const auto part = known.empty() || known == tag ? range_in(request_header(message, "Range"), size)
+                                                  : std::nullopt;
+  soup_message_headers_replace(headers, "Accept-Ranges", "bytes");
+  soup_message_headers_replace(headers, "ETag", tag.c_str());
+  soup_message_headers_set_content_length(headers, part ? part->size() : size);
+  if (!part) return {0, size};
+  if (part->size() > 0) {
+    soup_server_message_set_status(message, SOUP_STATUS_PARTIAL_CONTENT, nullptr);
+    soup_message_headers_set_content_range(headers, part->start, part->end - 1, size);
+  } else {
+    soup_server_message_set_status(message, SOUP_STATUS_REQUESTED_RANGE_NOT_SATISFIABLE, nullptr);
+    soup_message_headers_replace(headers, "Content-Range", concat("bytes */", size).c_str());
+  }
+  return *part;
 }
 
 }  // namespace
@@ -131,8 +148,6 @@ void HttpServer::screen(SoupServerMessage* message) {
   SoupMessageHeaders* headers = soup_server_message_get_request_headers(message);
   soup_message_headers_replace(soup_server_message_get_response_headers(message), "Connection",
                                "close");
-  // libsoup would copy the body once for each range that is asked for.
-  soup_message_headers_remove(headers, "Range");
   if (soup_message_headers_get_encoding(headers) == SOUP_ENCODING_CHUNKED) {
     return refuse_body(message, refusal(SOUP_STATUS_LENGTH_REQUIRED, "give a Content-Length"));
   }
@@ -189,10 +204,11 @@ void HttpServer::route(SoupServerMessage* message) {
   Request request{.is_post = soup_server_message_get_method(message) == SOUP_METHOD_POST,
                   .path = g_uri_get_path(uri),
                   .body = body->data ? std::string(body->data, body->length) : "",
-                  .last_event = request_header(message, "Last-Event-ID")};
-  const std::string_view query = g_uri_get_query(uri) ? g_uri_get_query(uri) : "";
-  if (request.last_event.empty() && query.starts_with("after="))
-    request.last_event = query.substr(6);
+                  .last_event = request_header(message, "Last-Event-ID"),
+                  .query = query_of(uri)};
+  if (request.last_event.empty() && request.query.contains("after")) {
+    request.last_event = request.query["after"];
+  }
   const Reply reply = reply_of([&] { return router_(request); });
   if (reply.awaited) return await(message, reply);
   reply.later ? postpone(message, reply) : answer(message, reply);
@@ -243,9 +259,11 @@ void HttpServer::answer(SoupServerMessage* message, const Reply& reply) {
   soup_message_body_truncate(soup_server_message_get_response_body(message));
   soup_server_message_set_response(message, reply.type.c_str(), SOUP_MEMORY_COPY, reply.body.data(),
                                    reply.body.size());
+  const std::string_view path = g_uri_get_path(soup_server_message_get_uri(message));
+  const bool is_page = path == "/" || path == "/index.html";
   for (const auto& [name, value] :
        {std::pair("Cache-Control", "no-store"),
-        {"Content-Security-Policy", reply.file ? kFilePolicy : kPagePolicy},
+        {"Content-Security-Policy", is_page ? kPagePolicy : kFilePolicy},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"X-Content-Type-Options", "nosniff"}}) {
     soup_message_headers_replace(headers, name, value);
@@ -254,7 +272,10 @@ void HttpServer::answer(SoupServerMessage* message, const Reply& reply) {
     soup_message_headers_replace(headers, "Content-Disposition",
                                  concat("attachment; filename=\"", reply.save_as, '"').c_str());
   }
-  if (reply.file) soup_message_headers_set_content_length(headers, reply.file->size);
+  const bool is_long = reply.file || reply.download;
+  const ByteRange part = is_long ? offer_part(message, reply) : ByteRange{};
+  // libsoup would copy the body once for each range that is asked for.
+  soup_message_headers_remove(soup_server_message_get_request_headers(message), "Range");
   if (reply.stream) soup_message_headers_set_encoding(headers, SOUP_ENCODING_EOF);
   const auto connection = connection_of(message);
   if (connection == connections_.end() ||
@@ -262,9 +283,9 @@ void HttpServer::answer(SoupServerMessage* message, const Reply& reply) {
     return;
   }
   connection->taker = reply.stream;
-  if (reply.file) {
-    connection->taker = [this, file = reply.file](Owned<GSocket> socket) {
-      send_file(std::move(socket), file);
+  if (is_long) {
+    connection->taker = [this, reply, part](Owned<GSocket> socket) {
+      transfer(std::move(socket), reply, part);
     };
   }
 }
@@ -278,11 +299,11 @@ void HttpServer::hand_over(SoupServerMessage* message) {
   connection.taker(std::move(connection.socket));
 }
 
-void HttpServer::send_file(Owned<GSocket> socket, const std::shared_ptr<OpenFile>& file) {
+void HttpServer::transfer(Owned<GSocket> socket, const Reply& reply, ByteRange part) {
   ++disk_jobs_;
   in_background(
-      [held = std::shared_ptr<GSocket>(std::move(socket)), file] {
-        copy_to(held.get(), *file);
+      [held = std::shared_ptr<GSocket>(std::move(socket)), reply, part] {
+        send_part(held.get(), reply, part);
         g_socket_close(held.get(), nullptr);
       },
       [this] { --disk_jobs_; });

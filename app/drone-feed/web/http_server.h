@@ -8,6 +8,7 @@
 #include "app/drone-feed/base/loop.h"
 #include "app/drone-feed/web/access.h"
 #include "app/drone-feed/web/http.h"
+#include "app/drone-feed/web/transfers.h"
 
 namespace tpu::feed {
 
@@ -54,7 +55,7 @@ class HttpServer {
   void resume(uint64_t ticket, const Reply& reply);
   void answer(SoupServerMessage* message, const Reply& reply);
   void hand_over(SoupServerMessage* message);
-  void send_file(Owned<GSocket> socket, const std::shared_ptr<OpenFile>& file);
+  void transfer(Owned<GSocket> socket, const Reply& reply, ByteRange part);
 
   const WebSettings settings_;
   const Router router_;
