@@ -6,6 +6,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "app/common/folder.h"
+
 namespace tpu {
 namespace {
 
@@ -37,9 +39,8 @@ bool Computer::has(const fs::path& path) const {
 std::vector<fs::path> Computer::list(const fs::path& folder) const {
   std::vector<fs::path> paths;
   std::error_code error;
-  for (fs::directory_iterator entry(locate(folder), error), end; !error && entry != end;
-       entry.increment(error)) {
-    paths.push_back(folder / entry->path().filename());
+  for (const auto& entry : list_folder(locate(folder), error)) {
+    paths.push_back(folder / entry.path().filename());
   }
   std::sort(paths.begin(), paths.end(), [](const fs::path& one, const fs::path& other) {
     return strverscmp(one.c_str(), other.c_str()) < 0;

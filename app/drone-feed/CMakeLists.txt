@@ -2,7 +2,8 @@ pkg_check_modules(FEED_GST REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstreame
   gstreamer-video-1.0 gstreamer-pbutils-1.0 gstreamer-rtsp-1.0 gstreamer-rtsp-server-1.0 gio-2.0
   gstreamer-allocators-1.0)
 pkg_check_modules(DRM REQUIRED IMPORTED_TARGET libdrm)
-pkg_check_modules(TOMLPLUSPLUS REQUIRED IMPORTED_TARGET tomlplusplus)
+# Only its headers: the library would share a std::shared_ptr with us, which Pi OS lays out otherwise.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 pkg_check_modules(SOUP REQUIRED IMPORTED_TARGET libsoup-3.0>=3.2)
 find_package(CLI11 REQUIRED)
@@ -21,8 +22,9 @@ tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry once 
 target_link_libraries(tpu_feed
   PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common tpu_protocols PkgConfig::FEED_GST
     Threads::Threads
-  PRIVATE PkgConfig::DRM PkgConfig::SOUP PkgConfig::TOMLPLUSPLUS PkgConfig::TURBOJPEG
-    CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::DRM PkgConfig::SOUP PkgConfig::TURBOJPEG CLI11::CLI11
+    nlohmann_json::nlohmann_json)
+target_include_directories(tpu_feed SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_definitions(tpu_feed PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")
 
 add_executable(drone-feed main.cpp)

@@ -1,5 +1,6 @@
 #include "app/drone-feed/outputs/recordings.h"
 
+#include "app/common/folder.h"
 #include "app/drone-feed/outputs/segment_store.h"
 
 namespace tpu::feed {
@@ -17,7 +18,7 @@ Keys RecordSettings::keys() {
 std::vector<Recordings::Entry> Recordings::list() const {
   std::vector<Entry> found;
   std::error_code gone;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, gone)) {
+  for (const auto& entry : list_folder(folder, gone)) {
     const std::string name = entry.path().filename();
     if (!name.ends_with(".ts") || !matches(kSegmentPattern, name) || entry.is_symlink(gone))
       continue;

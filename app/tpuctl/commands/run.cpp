@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "app/common/folder.h"
 #include "app/tpuctl/cli/save.h"
 #include "app/tpuctl/cli/signals.h"
 #include "app/tpuctl/cli/text.h"
@@ -51,7 +52,7 @@ std::optional<Picture> filtered_picture(const vision::Result& result) {
 std::vector<std::string> pictures_in(const fs::path& folder) {
   std::vector<std::string> pictures;
   std::error_code error, ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+  for (const fs::directory_entry& entry : list_folder(folder, error)) {
     const fs::path& path = entry.path();
     const bool hidden = path.filename().string().starts_with('.');
     if (can_write_picture(path) && !hidden && !fs::is_directory(path, ignored))

@@ -10,6 +10,7 @@
 #include <memory>
 #include <set>
 
+#include "app/common/folder.h"
 #include "app/common/own_files.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/downloader/protocol.h"
@@ -48,12 +49,11 @@ class FolderSource {
  private:
   /// Follows links, but enters no folder twice, and passes over what it may not read.
   void scan(const fs::path& folder) {
-    std::error_code error, ignored;
+    std::error_code ignored;
     if (!entered_.insert(fs::canonical(folder, ignored)).second) return;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-      if (entry->is_directory(ignored)) scan(entry->path());
-      if (entry->is_regular_file(ignored)) files_.emplace(entry->file_size(ignored), entry->path());
+    for (const auto& entry : list_folder(folder, ignored)) {
+      if (entry.is_directory(ignored)) scan(entry.path());
+      if (entry.is_regular_file(ignored)) files_.emplace(entry.file_size(ignored), entry.path());
     }
   }
 

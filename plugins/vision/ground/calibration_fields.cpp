@@ -1,12 +1,13 @@
 #include "plugins/vision/ground/calibration_fields.h"
 
-#include <yaml-cpp/yaml.h>
+#include <yaml-cpp/exceptions.h>
 
 #include <algorithm>
 #include <iomanip>
 #include <opencv2/core.hpp>
 
 #include "plugins/vision/text.h"
+#include "plugins/vision/yaml.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {
@@ -19,21 +20,18 @@ class FieldCollector {
  public:
   CalibrationFields fields;
 
-  void collect(const YAML::Node& node, const std::string& key, int depth) {
+  void collect(const YamlNode& node, const std::string& key, int depth) {
     count(depth);
     if (key == "compatiblesettings" || key == "syncsettings") return;
-    if (key == "interpolations" && node.size() > 0) {
+    if (key == "interpolations" && node.items.size() + node.entries.size() > 0) {
       fail(ErrorCode::kInvalidArgument,
            "it has interpolations, for a lens that zooms. Calibrate at the one focal length that "
            "is flown");
     }
-    if (node.IsScalar()) fields[key].push_back(node.Scalar());
-    for (const auto& child : node) {
-      if (node.IsMap()) {
-        collect(child.second, key_within(key, child.first.Scalar()), depth + 1);
-      } else {
-        collect(child, key, depth + 1);
-      }
+    if (node.kind == YamlNode::kScalar) fields[key].push_back(node.text);
+    for (const YamlNode* item : node.items) collect(*item, key, depth + 1);
+    for (const auto& [name, value] : node.entries) {
+      collect(*value, key_within(key, name->text), depth + 1);
     }
   }
 
@@ -74,7 +72,7 @@ class FieldCollector {
 CalibrationFields read_calibration_fields(const std::string& text) try {
   FieldCollector collector;
   if (const std::string_view start = trim(text); !start.starts_with('<')) {
-    collector.collect(YAML::Load(replace_all(text, "\t", " ")), "", 0);
+    collector.collect(YamlDocument(replace_all(text, "\t", " ")).root(), "", 0);
   } else if (std::ranges::count(text, '<') <= kMostXmlTags && start.ends_with('>')) {
     const cv::FileStorage storage(std::string(start),
                                   cv::FileStorage::READ | cv::FileStorage::MEMORY);

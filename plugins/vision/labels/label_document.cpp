@@ -1,11 +1,12 @@
 // Labels in YAML, JSON or a Python dictionary, as Ultralytics writes its data sets and exports.
-#include <yaml-cpp/yaml.h>
+#include <yaml-cpp/exceptions.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "plugins/vision/labels/label_file.h"
 #include "plugins/vision/text.h"
+#include "plugins/vision/yaml.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::vision {
@@ -50,47 +51,48 @@ void warn_of_escapes(LabelFile& file) {
 }
 
 /// A map's value for a key in any case; a null node if it has none.
-YAML::Node member(const YAML::Node& map, std::string_view key) {
-  if (!map.IsMap()) return {};
-  for (const auto& entry : map) {
-    if (lower_case(trim(entry.first.Scalar())) == key) return entry.second;
+YamlNode member(const YamlNode& map, std::string_view key) {
+  for (const auto& [name, value] : map.entries) {
+    if (lower_case(trim(name->text)) == key) return *value;
   }
   return {};
 }
 
-void set_name(LabelFile& file, int class_id, const YAML::Node& name, std::string_view text) {
+void set_name(LabelFile& file, int class_id, const YamlNode& name, std::string_view text) {
   // YAML reads a class that is called null, and one with no name, alike.
-  if (name.IsNull()) {
-    const std::string_view word = text.substr(std::min<size_t>(name.Mark().pos, text.size()), 4);
+  if (name.kind == YamlNode::kNull) {
+    const std::string_view word = text.substr(std::min(name.offset, text.size()), 4);
     return file.set_name(class_id, lower_case(word) == "null" ? word : "");
   }
-  if (!name.IsScalar() || name.Scalar().size() > kNameBytes) {
+  if (name.kind != YamlNode::kScalar || name.text.size() > kNameBytes) {
     fail(ErrorCode::kInvalidArgument, "the name of class ", class_id, " is not a short text");
   }
-  file.set_name(class_id, name.Scalar());
+  file.set_name(class_id, name.text);
 }
 
 /// Keras keeps its classes the other way round, as a map from names to numbers.
-bool maps_names_to_numbers(const YAML::Node& map) {
+bool maps_names_to_numbers(const YamlNode& map) {
   bool has_zero = false, has_name = false;
-  for (const auto& entry : map) {
-    const std::optional<int> number = parse_number(entry.second.Scalar());
+  for (const auto& entry : map.entries) {
+    const std::optional<int> number = parse_number(entry.second->text);
     if (!number) return false;
     has_zero |= number == 0;
-    has_name |= !parse_number(entry.first.Scalar());
+    has_name |= !parse_number(entry.first->text);
   }
   return has_zero && has_name;
 }
 
-void read_names(const YAML::Node& names, std::string_view text, LabelFile& file) {
-  if (names.IsSequence()) {
-    for (const auto& name : names) set_name(file, static_cast<int>(file.names.size()), name, text);
+void read_names(const YamlNode& names, std::string_view text, LabelFile& file) {
+  if (names.kind == YamlNode::kSequence) {
+    for (const YamlNode* name : names.items) {
+      set_name(file, static_cast<int>(file.names.size()), *name, text);
+    }
     return;
   }
   const bool reversed = maps_names_to_numbers(names);
-  for (const auto& entry : names) {
-    const auto class_id = parse_number(trim((reversed ? entry.second : entry.first).Scalar()));
-    if (class_id) set_name(file, *class_id, reversed ? entry.first : entry.second, text);
+  for (const auto& entry : names.entries) {
+    const auto class_id = parse_number(trim((reversed ? entry.second : entry.first)->text));
+    if (class_id) set_name(file, *class_id, *(reversed ? entry.first : entry.second), text);
   }
   if (file.names.empty()) {
     fail(ErrorCode::kInvalidArgument,
@@ -99,23 +101,24 @@ void read_names(const YAML::Node& names, std::string_view text, LabelFile& file)
 }
 
 LabelFile read_yaml(const std::string& text) {
-  const YAML::Node root = YAML::Load(text);
+  const YamlDocument document(text);
+  const YamlNode& root = document.root();
   LabelFile file;
-  const YAML::Node names = member(root, "names");
-  if (names.IsScalar()) {
+  const YamlNode names = member(root, "names");
+  if (names.kind == YamlNode::kScalar) {
     fail(ErrorCode::kInvalidArgument, "'names' is one text; make it a list, or a map with a space ",
          "after each colon, as in '0: person'");
   }
-  read_names(names.IsNull() ? root : names, text, file);
-  file.task = lower_case(trim(member(root, "task").Scalar()));
-  const YAML::Node keypoints = member(root, "kpt_shape");
-  if (keypoints.IsSequence() && keypoints.size() == 2) {
-    file.keypoint_width = parse_number(keypoints[1].Scalar()).value_or(0);
+  read_names(names.kind == YamlNode::kNull ? root : names, text, file);
+  file.task = lower_case(trim(member(root, "task").text));
+  const YamlNode keypoints = member(root, "kpt_shape");
+  if (keypoints.items.size() == 2) {
+    file.keypoint_width = parse_number(keypoints.items[1]->text).value_or(0);
   }
-  const YAML::Node size = member(root, "imgsz");
-  if (size.IsSequence() && size.size() == 2) {
-    file.input_height = parse_number(size[0].Scalar()).value_or(0);
-    file.input_width = parse_number(size[1].Scalar()).value_or(0);
+  const YamlNode size = member(root, "imgsz");
+  if (size.items.size() == 2) {
+    file.input_height = parse_number(size.items[0]->text).value_or(0);
+    file.input_width = parse_number(size.items[1]->text).value_or(0);
   }
   return file;
 }
