@@ -21,6 +21,11 @@ if(TPUINFER_SANITIZE)
   add_link_options(-fsanitize=${TPUINFER_SANITIZE})
 endif()
 
+# Otherwise a 32-bit system opens no file over 2 GB, and cannot list every folder.
+if(TPUINFER_LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
+
 # GCC 12 reports overlaps that cannot happen in "text" + std::string (GCC bug 105329).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)
