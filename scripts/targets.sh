@@ -5,6 +5,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/tpuinfer
+WIRECHECK=$(realpath -m \
+  "${TPUINFER_CORPUS:-$(dirname "${BASH_SOURCE[0]}")/../../shared/corpus}/../wirecheck")
 
 # describe_suite SUITE: sets release and gcc.
 describe_suite() {
@@ -19,7 +21,7 @@ describe_suite() {
 describe_target() {
   case $1 in
     armel) arch=armel triplet=arm-linux-gnueabi toolchain=armv6 qemu=(qemu-arm -cpu arm1176) ;;
-    pi-os) arch=armhf triplet=arm-linux-gnueabihf toolchain=pi-os qemu=(qemu-arm -cpu arm1176) ;;
+    pi-os) arch=armhf triplet=arm-linux-gnueabihf toolchain=pi-os qemu=(qemu-arm -cpu cortex-a7) ;;
     arm64) arch=arm64 triplet=aarch64-linux-gnu toolchain=arm64 qemu=(qemu-aarch64) ;;
     *) die "the target must be armel, arm64 or pi-os, not '$1'" ;;
   esac
@@ -68,14 +70,60 @@ tflite_c_library() {
   echo "$folder/$file"
 }
 
+install_zig() {
+  local version=0.14.1
+  [[ $(PATH=$CACHE/zig/bin:$PATH zig version 2>/dev/null) != "$version" ]] || return 0
+  command -v micromamba >/dev/null ||
+    die "put Zig $version on the PATH, or micromamba, which can install it"
+  micromamba create -y -q -p "$CACHE/zig" -c conda-forge "zig=$version"
+}
+
 # require_armv6 FILE...: the assembler records the newest architecture that it was allowed, and the
 # linker the newest of those, so one ARMv7 object from a runtime library shows here.
 require_armv6() {
   local file needs
   for file in "$@"; do
     needs=$(readelf -A "$file")
-    if [[ $needs != *"Tag_CPU_arch: v6"* || $needs =~ Thumb-2|Advanced_SIMD|VFPv[34] ]]; then
+    if [[ $needs != *"Tag_CPU_arch: v6"* || $needs =~ arch:\ v[78]|Thumb-2|Advanced_SIMD|VFPv[34] ]]; then
       die "$file needs more than a Pi Zero has:"$'\n'"$needs"
+    fi
+  done
+}
+
+# require_hard_float FILE...: each program, and each member of an archive, is marked as such.
+require_hard_float() {
+  local file marks
+  for file in "$@"; do
+    marks=$(readelf -hA "$file")
+    if (($(grep -c 'ELF Header' <<<"$marks") != $(grep -c 'VFP_args: VFP registers' <<<"$marks"))) ||
+      [[ $marks == *soft-float* ]]; then
+      die "$file is not marked hard-float"
+    fi
+  done
+}
+
+# require_mutex_counters FILE...: std::shared_ptr is laid out as on Raspberry Pi OS. The policy is in
+# the name of each counter's type, which even a stripped file holds.
+require_mutex_counters() {
+  local file
+  for file in "$@"; do
+    ! grep -qa _Lock_policyE2 "$file" || die "$file has the atomic lock policy of Debian's armhf"
+  done
+}
+
+# require_private_counters FILE...: no std::shared_ptr's counter is shared with a library, so that
+# the library's lock policy does not matter. Few parts of the standard library, and of OpenCV's core
+# and imgproc, hand one over. Any other C++ library is refused until it is read and listed here.
+require_private_counters() {
+  local holders='shared_ptr|weak_ptr|_Lock_policy|directory_iterator|tzdb'
+  holders+='|cv::(Ptr|create|Formatter|\w+Solver)'
+  local harmless='(std|__gnu_cxx|__cxxabiv1|cv)::|YAML::(Parser|EventHandler|\w*Exception)\b'
+  local file imports
+  for file in "$@"; do
+    imports=$(nm --quiet --dynamic --undefined-only --demangle --just-symbols "$file")
+    if imports=$(grep -P "$holders|(?<![\w:])(?!$harmless)\w+::" <<<"$imports"); then
+      die "$file may share a std::shared_ptr with a library, which would crash on 32-bit" \
+        "Raspberry Pi OS; list_folder and YamlDocument share none:"$'\n'"$imports"
     fi
   done
 }

@@ -12,3 +12,4 @@ foreach(part IN LISTS parts)
 endforeach()
 
 tpuinfer_pytest(layers layers_test.py)
+tpuinfer_pytest(lock_policy lock_policy_test.py)

@@ -42,6 +42,15 @@ streams_and_records() {
   return 1
 }
 
+# These readers are C++ libraries, which on Raspberry Pi OS are not the ones that were linked against.
+reads_yaml_and_xml() {
+  echo 'names: {0: hoop, 1: pennant, 2: cone}' >labels.yaml
+  echo '<?xml version="1.0"?><opencv_storage><K>0.6 0 0.5 0 0.8 0.5 0 0 1</K></opencv_storage>' >lens.xml
+  printf 'version = 1\n[view]\ncalibration = "lens.xml"\n' >lens.toml
+  prints '3, from labels.yaml' run tpuctl info builtin --labels-file labels.yaml &&
+    grep -q 'in pixels' <(run drone-feed --config lens.toml --check 2>&1)
+}
+
 # main_job PROFILES SECONDS: in the current folder, which must be empty and writable.
 main_job() {
   local profile
@@ -53,4 +62,5 @@ main_job() {
     expect "the elements of ${profile##*/} are installed" has_every_element "$profile"
   done
   expect "a viewer gets the flight, and gates are found" streams_and_records "$2"
+  expect "labels and a lens are read" reads_yaml_and_xml
 }
