@@ -1,4 +1,4 @@
-# What the builds for Windows and macOS share. Before including this, set TPUINFER_TARGET as
+# What the builds without Debian's libraries share. Before including this, set TPUINFER_TARGET as
 # scripts/stub-sysroot names it.
 
 execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../../scripts/stub-sysroot ${TPUINFER_TARGET}
