@@ -46,7 +46,8 @@ streams_and_records() {
 reads_yaml_and_xml() {
   echo 'names: {0: hoop, 1: pennant, 2: cone}' >labels.yaml
   echo '<?xml version="1.0"?><opencv_storage><K>0.6 0 0.5 0 0.8 0.5 0 0 1</K></opencv_storage>' >lens.xml
-  printf 'version = 1\n[view]\ncalibration = "lens.xml"\n' >lens.toml
+  printf '%s\n' 'version = 1' 'view.calibration = "lens.xml"' 'view.pitch_degrees = 0' \
+    'mavlink.listen = "127.0.0.1:14550"' >lens.toml
   prints '3, from labels.yaml' run tpuctl info builtin --labels-file labels.yaml &&
     grep -q 'in pixels' <(run drone-feed --config lens.toml --check 2>&1)
 }
