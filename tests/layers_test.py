@@ -22,7 +22,7 @@ ALLOWED = {
     "models/builtin": (VISION + ["driver/model"], ["nlohmann"]),
     "plugins/settings": (VISION + ["models/store"], []),
     "plugins/gst": (VISION + ["plugins/settings", "models/store"], ["gst", "glib"]),
-    "app/common": ([], ["CLI", "nlohmann"]),
+    "app/common": (VISION, ["CLI", "nlohmann"]),
     "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/runtime"] + APP,
                    ["CLI", "nlohmann", "curl", "opencv2"]),
     "app/drone-feed": (VISION + ["plugins/gst/meta", "models/store"] + APP,

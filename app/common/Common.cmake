@@ -7,3 +7,4 @@ add_library(tpu_app_common STATIC)
 tpuinfer_target(tpu_app_common FOLDERS ${CMAKE_CURRENT_LIST_DIR})
 target_compile_definitions(tpu_app_common PRIVATE TPUINFER_BIN_TO_LIB="${bin_to_lib}"
   TPUINFER_BIN_TO_LIBEXEC="${bin_to_libexec}")
+target_link_libraries(tpu_app_common PRIVATE tpu::vision)

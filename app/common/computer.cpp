@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "app/common/folder.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu {
 namespace {
@@ -39,7 +39,7 @@ bool Computer::has(const fs::path& path) const {
 std::vector<fs::path> Computer::list(const fs::path& folder) const {
   std::vector<fs::path> paths;
   std::error_code error;
-  for (const auto& entry : list_folder(locate(folder), error)) {
+  for (const auto& entry : vision::list_folder(locate(folder), error)) {
     paths.push_back(folder / entry.path().filename());
   }
   std::sort(paths.begin(), paths.end(), [](const fs::path& one, const fs::path& other) {

@@ -1,4 +1,4 @@
-#include "app/common/folder.h"
+#include "plugins/vision/folder.h"
 
 #include <dirent.h>
 
@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-namespace tpu {
+namespace tpu::vision {
 
 std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder,
                                                           std::error_code& error) {
@@ -24,4 +24,4 @@ std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem:
   return entries;
 }
 
-}  // namespace tpu
+}  // namespace tpu::vision

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "app/common/folder.h"
 #include "app/drone-feed/base/files.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu::feed {
 
@@ -21,7 +21,7 @@ void CappedFiles::for_each_older(
   g_autoptr(GRegex) pattern =
       g_regex_new(naming_.pattern.c_str(), G_REGEX_RAW, GRegexMatchFlags{}, nullptr);
   std::error_code error;
-  for (const auto& entry : list_folder(naming_.folder, error)) {
+  for (const auto& entry : vision::list_folder(naming_.folder, error)) {
     const std::string name = entry.path().filename();
     g_autoptr(GMatchInfo) match = nullptr;
     if (g_regex_match(pattern, name.c_str(), GRegexMatchFlags{}, &match) &&

@@ -1,7 +1,7 @@
 #include "app/drone-feed/outputs/recordings.h"
 
-#include "app/common/folder.h"
 #include "app/drone-feed/outputs/segment_store.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu::feed {
 
@@ -18,7 +18,7 @@ Keys RecordSettings::keys() {
 std::vector<Recordings::Entry> Recordings::list() const {
   std::vector<Entry> found;
   std::error_code gone;
-  for (const auto& entry : list_folder(folder, gone)) {
+  for (const auto& entry : vision::list_folder(folder, gone)) {
     const std::string name = entry.path().filename();
     if (!name.ends_with(".ts") || !matches(kSegmentPattern, name) || entry.is_symlink(gone))
       continue;

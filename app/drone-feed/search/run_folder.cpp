@@ -6,10 +6,10 @@
 
 #include <cerrno>
 
-#include "app/common/folder.h"
 #include "app/drone-feed/base/files.h"
 #include "app/drone-feed/search/journal.h"
 #include "app/drone-feed/search/map_files.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu::feed {
 namespace {
@@ -47,7 +47,7 @@ RunFolder::RunFolder(fs::path path, Descriptor journal)
     : path_(std::move(path)), journal_(std::move(journal)) {
   for (const std::string folder : {"", "pictures/"}) {
     std::error_code missing;
-    for (const auto& entry : list_folder(path_ / folder, missing)) {
+    for (const auto& entry : vision::list_folder(path_ / folder, missing)) {
       const std::string name = folder + entry.path().filename().string();
       if (is_file_of_a_run(name) && entry.is_regular_file()) {
         bytes_ += sizes_[name] = entry.file_size();

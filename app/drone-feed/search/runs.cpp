@@ -3,11 +3,11 @@
 #include <iomanip>
 #include <mutex>
 
-#include "app/common/folder.h"
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/search/journal.h"
 #include "app/drone-feed/search/map_files.h"
 #include "app/drone-feed/search/run_folder.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu::feed {
 namespace {
@@ -50,7 +50,7 @@ fs::path Runs::path_of(int run) const {
 std::vector<int> Runs::numbers() const {
   std::vector<int> numbers;
   std::error_code missing;
-  for (const auto& entry : list_folder(folder, missing)) {
+  for (const auto& entry : vision::list_folder(folder, missing)) {
     const std::string name = entry.path().filename();
     guint64 number = 0;
     if (g_ascii_string_to_unsigned(name.c_str(), 10, 1, 999'999'999, &number, nullptr) &&

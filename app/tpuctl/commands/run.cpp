@@ -3,7 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "app/common/folder.h"
 #include "app/tpuctl/cli/save.h"
 #include "app/tpuctl/cli/signals.h"
 #include "app/tpuctl/cli/text.h"
@@ -13,6 +12,7 @@
 #include "app/tpuctl/inference/tensor_input.h"
 #include "app/tpuctl/picture/picture.h"
 #include "plugins/vision/draw/overlay.h"
+#include "plugins/vision/folder.h"
 
 namespace tpu::ctl {
 namespace {
@@ -52,7 +52,7 @@ std::optional<Picture> filtered_picture(const vision::Result& result) {
 std::vector<std::string> pictures_in(const fs::path& folder) {
   std::vector<std::string> pictures;
   std::error_code error, ignored;
-  for (const fs::directory_entry& entry : list_folder(folder, error)) {
+  for (const fs::directory_entry& entry : vision::list_folder(folder, error)) {
     const fs::path& path = entry.path();
     const bool hidden = path.filename().string().starts_with('.');
     if (can_write_picture(path) && !hidden && !fs::is_directory(path, ignored))

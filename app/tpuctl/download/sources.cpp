@@ -10,11 +10,11 @@
 #include <memory>
 #include <set>
 
-#include "app/common/folder.h"
 #include "app/common/own_files.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/downloader/protocol.h"
 #include "models/store/installed.h"
+#include "plugins/vision/folder.h"
 #include "plugins/vision/text.h"
 #include "tpuinfer/error.h"
 
@@ -51,7 +51,7 @@ class FolderSource {
   void scan(const fs::path& folder) {
     std::error_code ignored;
     if (!entered_.insert(fs::canonical(folder, ignored)).second) return;
-    for (const auto& entry : list_folder(folder, ignored)) {
+    for (const auto& entry : vision::list_folder(folder, ignored)) {
       if (entry.is_directory(ignored)) scan(entry.path());
       if (entry.is_regular_file(ignored)) files_.emplace(entry.file_size(ignored), entry.path());
     }
