@@ -47,9 +47,10 @@ reads_yaml_and_xml() {
   echo 'names: {0: hoop, 1: pennant, 2: cone}' >labels.yaml
   echo '<?xml version="1.0"?><opencv_storage><K>0.6 0 0.5 0 0.8 0.5 0 0 1</K></opencv_storage>' >lens.xml
   printf '%s\n' 'version = 1' 'view.calibration = "lens.xml"' 'view.pitch_degrees = 0' \
-    'mavlink.listen = "127.0.0.1:14550"' >lens.toml
+    'mavlink.listen = "127.0.0.1:0"' >lens.toml
   prints '3, from labels.yaml' run tpuctl info builtin --labels-file labels.yaml &&
-    grep -q 'in pixels' <(run drone-feed --config lens.toml --check 2>&1)
+    grep -q 'in pixels' <(run drone-feed --config lens.toml --source demo --rtsp 127.0.0.1:0 \
+      --duration 1 2>&1)
 }
 
 # main_job PROFILES SECONDS: in the current folder, which must be empty and writable.
