@@ -18,7 +18,7 @@ constexpr double kSteepDegrees = 50, kShallowDegrees = 30;
 constexpr double kUsualDepth = 1.5;
 constexpr double kPointingDegrees = 2;  // by which the attitude's error changes within a minute
 /// By which an object may seem larger or smaller than it can be. Boxes are loose, and the ground
-/// may lie much nearer or further than at the take-off point. To drop a real person is far the
+/// may lie much nearer or further than it is thought to. To drop a real person is far the
 /// worse mistake.
 constexpr double kSeemsLarger = 3, kSeemsSmaller = 4;
 
@@ -32,15 +32,15 @@ double apart(const vision::Location& a, const vision::Location& b) {
 
 /// In radians. The first has a length of 1.
 double angle_between(vision::Direction a, vision::Direction b) {
-  const double along = a.forward * b.forward + a.right * b.right + a.down * b.down;
-  return std::acos(std::clamp(along / std::hypot(b.forward, b.right, b.down), -1.0, 1.0));
+  return std::acos(std::clamp(dot(a, b) / std::hypot(b.forward, b.right, b.down), -1.0, 1.0));
 }
 
 }  // namespace
 
 bool Sightline::passes(vision::Place place) const {
-  const auto [north, east] = step_between(from, place);
-  return angle_between(direction, {north, east, height}) <
+  const vision::Step step = step_between(from, place);
+  const double depth = vision::Relief(ground, from, height).depth_at(step);
+  return angle_between(direction, {step.north, step.east, depth}) <
          spread + kPointingDegrees * vision::kDegree;
 }
 
@@ -51,7 +51,7 @@ std::optional<Sightline> find_sightline(const vision::GroundView& view, const vi
   if (!middle || !corner) return std::nullopt;
   const vision::Viewpoint& from = view.viewpoint;
   return Sightline{from.place, from.height, from.rotation * *middle,
-                   angle_between(*middle, *corner)};
+                   angle_between(*middle, *corner), view.ground};
 }
 
 bool touches_edge(const vision::Box& box) {
@@ -70,7 +70,7 @@ bool has_credible_size(const vision::GroundView& view, const vision::Object& obj
   const double x = (box.left + box.right) / 2, y = (box.top + box.bottom) / 2;
   const double size = footing.location.range * std::max(angle({box.left, y}, {box.right, y}),
                                                         angle({x, box.top}, {x, box.bottom}));
-  const double doubt = 2 * view.uncertainty.height_metres / view.viewpoint.height;  // of the range
+  const double doubt = 2 * footing.location.range_doubt / footing.location.range;
   return size * (1 - doubt) < kSeemsLarger * usual->most &&
          (!footing.whole || size * (1 + doubt) > usual->least / kSeemsSmaller);
 }
@@ -99,10 +99,8 @@ vision::OrReason<Footing> find_footing(const vision::GroundView& view, const vis
 
   const auto& far = sides[(foot + 2) % 4];
   const double depth = far ? apart(near, *far) : width;
-  const double steepness =
-      std::asin(std::min(1.0, view.viewpoint.height / near.range)) / vision::kDegree;
   const double upright = far ? ramp(depth / width, kLongestFlat, kShortestUpright) *
-                                   ramp(steepness, kSteepDegrees, kShallowDegrees)
+                                   ramp(near.incidence, kSteepDegrees, kShallowDegrees)
                              : 1;
   const double covered = std::lerp(depth, std::min(width, kUsualDepth), upright);
   const vision::Step away =

@@ -18,6 +18,7 @@ struct Sightline {
   double height = 0;
   vision::Direction direction;  // to the north, to the east and down
   double spread = 0;            // radians, from the middle of its box to a corner
+  vision::Ground ground;
 
   /// Whether something at that place would have been in the box.
   bool passes(vision::Place place) const;

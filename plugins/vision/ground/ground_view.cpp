@@ -6,8 +6,12 @@
 namespace tpu::vision {
 namespace {
 
-/// Nearer to the horizon than this, each degree of tilt moves a place by over a tenth of its range.
+/// At a smaller angle to the ground, each degree of tilt moves a place by over a tenth of its
+/// range.
 constexpr double kLeastDip = 10 * kDegree;
+/// A slope that is seen more nearly edge-on soon ends, so the error stops growing.
+constexpr double kLeastIncidence = 5 * kDegree;
+constexpr double kDeviationsForNineInTen = 1.645;
 constexpr double kLeastHeight = 1;
 constexpr double kBestUncorrectedPlace = 0.25;  // metres
 
@@ -33,71 +37,137 @@ class Scatter {
     const double mean = (north_ + east_) / 2, spread = Step{(north_ - east_) / 2, shared_}.length();
     if (mean == 0) return 0;
     const double roundness = std::max(mean - spread, 0.0) / (mean + spread);
-    return std::sqrt(mean + spread) * (1.645 + roundness * (0.26 + 0.241 * std::sqrt(roundness)));
+    return std::sqrt(mean + spread) *
+           (kDeviationsForNineInTen + roundness * (0.26 + 0.241 * std::sqrt(roundness)));
   }
 
  private:
   double north_ = 0, east_ = 0, shared_ = 0;
 };
 
-/// `slope` is the step over the ground for each metre of height.
-Scatter unbiased_scatter(const Viewpoint& from, const Uncertainty& uncertainty, Step slope) {
-  const auto [north, east] = slope;
-  const auto turned_about = [&from, &slope](Direction axis) {
-    const double scale = from.height * kDegree;
-    const double sink = axis.forward * slope.east - axis.right * slope.north;
-    return Step{(axis.right - axis.down * slope.east - slope.north * sink) * scale,
-                (axis.down * slope.north - axis.forward - slope.east * sink) * scale};
-  };
+/// How the place at which a ray meets the ground follows the ray's errors.
+class Landing {
+ public:
+  Landing(const Direction& ray, const Relief::Hit& hit)
+      : ray_(ray), hit_(hit), facing_(std::max(dot(hit.normal, ray), std::sin(kLeastIncidence))) {}
+
+  /// For a ray that is shifted by so many metres.
+  Step shifted(const Direction& by) const {
+    const double shortening = dot(hit_.normal, by) / facing_;
+    return {by.forward - ray_.forward * shortening, by.right - ray_.right * shortening};
+  }
+
+  /// For one that is turned about an axis, by as many degrees as that is long.
+  Step turned(const Direction& axis) const {
+    const double scale = hit_.range * kDegree;
+    return shifted({(axis.right * ray_.down - axis.down * ray_.right) * scale,
+                    (axis.down * ray_.forward - axis.forward * ray_.down) * scale,
+                    (axis.forward * ray_.right - axis.right * ray_.forward) * scale});
+  }
+
+  double range_per_metre_of_height() const { return hit_.normal.down / facing_; }
+  double incidence() const { return std::asin(std::min(facing_, 1.0)) / kDegree; }
+
+ private:
+  Direction ray_;
+  Relief::Hit hit_;
+  double facing_;
+};
+
+Scatter unbiased_scatter(const Viewpoint& from, const Uncertainty& uncertainty,
+                         const Landing& landing) {
   Scatter scatter;
-  scatter.add_each_way(uncertainty.place_metres);
-  scatter.add(slope, uncertainty.height_metres);
-  scatter.add(turned_about({1, 0, 0}), uncertainty.tilt_degrees);
-  scatter.add(turned_about({0, 1, 0}), uncertainty.tilt_degrees);
-  scatter.add(turned_about({0, 0, 1}), uncertainty.heading_degrees);
-  const Step sweep = turned_about(from.spin);
-  scatter.add({from.velocity.forward - from.velocity.down * north + sweep.north,
-               from.velocity.right - from.velocity.down * east + sweep.east},
-              uncertainty.time_seconds);
+  scatter.add(landing.shifted({1, 0, 0}), uncertainty.place_metres);
+  scatter.add(landing.shifted({0, 1, 0}), uncertainty.place_metres);
+  scatter.add(landing.shifted({0, 0, 1}), uncertainty.height_metres);
+  scatter.add(landing.turned({1, 0, 0}), uncertainty.tilt_degrees);
+  scatter.add(landing.turned({0, 1, 0}), uncertainty.tilt_degrees);
+  scatter.add(landing.turned({0, 0, 1}), uncertainty.heading_degrees);
+  const Step travel = landing.shifted(from.velocity), sweep = landing.turned(from.spin);
+  scatter.add({travel.north + sweep.north, travel.east + sweep.east}, uncertainty.time_seconds);
   return scatter;
+}
+
+/// How far off a ray lands that is so many radians higher or lower. One that clears a crest, or
+/// just fails to, lands much further off than the slope around it suggests.
+double leap(const Relief& relief, const Direction& ray, double range, double angle) {
+  const double level = std::hypot(ray.forward, ray.right), dip = std::atan2(ray.down, level);
+  if (dip > 60 * kDegree) return 0;  // no ridge is that steep
+  double furthest = 0;
+  for (const double other : {dip - angle, dip + angle}) {
+    const double outward = std::cos(other), scale = outward / level;
+    if (const auto hit = relief.trace({ray.forward * scale, ray.right * scale, std::sin(other)}))
+      furthest = std::max(furthest, std::abs(hit->range * outward - range * level));
+  }
+  return furthest;
+}
+
+/// A hillside may face a ray that is level, or even rises.
+std::optional<Relief::Hit> steep_hit(const Relief& relief, const Direction& ray) {
+  const std::optional<Relief::Hit> hit = relief.trace(ray);
+  if (hit && std::max(ray.down, dot(hit->normal, ray)) >= std::sin(kLeastDip)) return hit;
+  return std::nullopt;
 }
 
 }  // namespace
 
 OrReason<Location> GroundView::locate(Spot spot) const {
   using Answer = OrReason<Location>;
-  const double height = viewpoint.height;
-  if (!(height >= kLeastHeight)) return Answer("the aircraft is not above its take-off point");
+  if (!(viewpoint.height >= kLeastHeight)) {
+    return Answer(ground.error > 0 ? "the aircraft is not above the terrain's height"
+                                   : "the aircraft is not above its take-off point");
+  }
   const std::optional<Direction> in_camera = lens.ray(spot, aspect);
   if (!in_camera) return Answer("the calibration does not cover that part of the picture");
   const Direction ray = viewpoint.rotation * *in_camera;
-  if (!(ray.down >= std::sin(kLeastDip))) return Answer("too near the horizon");
-  const Step slope{ray.forward / ray.down, ray.right / ray.down};
-  Scatter scatter = unbiased_scatter(viewpoint, uncertainty, slope);
+  const Relief around = relief();
+  const std::optional<Relief::Hit> hit = steep_hit(around, ray);
+  if (!hit) return Answer("too near the horizon");
+  const Landing landing(ray, *hit);
+  Scatter scatter = unbiased_scatter(viewpoint, uncertainty, landing);
   const double spread = scatter.radius();
+  scatter.add(landing.shifted({0, 0, 1}), hit->doubt);
   scatter.add_each_way(uncertainty.bias_metres *
                        std::min(1.0, uncertainty.place_metres / kBestUncorrectedPlace));
-  return Location{.place = moved(viewpoint.place, {slope.north * height, slope.east * height}),
-                  .radius = scatter.radius(),
-                  .range = height / ray.down,
-                  .spread = spread};
+  const double height_doubt = std::hypot(uncertainty.height_metres, hit->doubt);
+  double radius = scatter.radius();
+  if (ground.terrain) {
+    const double lift = height_doubt * std::hypot(ray.forward, ray.right);
+    const double angle =
+        std::hypot(uncertainty.tilt_degrees * kDegree, std::atan2(lift, hit->range));
+    radius = std::max(radius, leap(around, ray, hit->range, kDeviationsForNineInTen * angle));
+  }
+  return Location{
+      .place = moved(viewpoint.place, {ray.forward * hit->range, ray.right * hit->range}),
+      .radius = radius,
+      .range = hit->range,
+      .spread = spread,
+      .range_doubt = height_doubt * landing.range_per_metre_of_height(),
+      .incidence = landing.incidence()};
 }
 
 std::vector<Place> GroundView::footprint() const {
   constexpr Spot kBorder[] = {{0, 0}, {0.5, 0}, {1, 0}, {1, 0.5},
                               {1, 1}, {0.5, 1}, {0, 1}, {0, 0.5}};
+  if (!(viewpoint.height >= kLeastHeight)) return {};
+  const Relief around = relief();
   std::vector<Place> outline;
   bool sees_ground = false;
   for (const Spot spot : kBorder) {
     const std::optional<Direction> in_camera = lens.ray(spot, aspect);
     if (!in_camera) continue;
-    const Direction ray = viewpoint.rotation * *in_camera;
-    const double least_down = std::hypot(ray.forward, ray.right) * std::tan(kLeastDip);
-    sees_ground |= ray.down > least_down;
-    const double range = viewpoint.height / std::fmax(ray.down, least_down + 1e-9);
+    Direction ray = viewpoint.rotation * *in_camera;
+    std::optional<Relief::Hit> hit = steep_hit(around, ray);
+    sees_ground |= hit.has_value();
+    if (!hit) {
+      const double scale = std::cos(kLeastDip) / (std::hypot(ray.forward, ray.right) + 1e-9);
+      ray = {ray.forward * scale, ray.right * scale, std::sin(kLeastDip)};
+      hit = around.trace(ray);
+    }
+    const double range = hit ? hit->range : kTerrainReach;
     outline.push_back(moved(viewpoint.place, {ray.forward * range, ray.right * range}));
   }
-  if (!sees_ground || outline.size() < 3 || viewpoint.height < kLeastHeight) outline.clear();
+  if (!sees_ground || outline.size() < 3) outline.clear();
   return outline;
 }
 

@@ -1,4 +1,4 @@
-// From a spot in a frame to a place on level ground, with how far off that may be.
+// From a spot in a frame to a place on the ground, with how far off that may be.
 #pragma once
 
 #include <string_view>
@@ -6,13 +6,14 @@
 
 #include "plugins/vision/ground/earth.h"
 #include "plugins/vision/ground/lens.h"
+#include "plugins/vision/ground/relief.h"
 
 namespace tpu::vision {
 
 /// Where a camera was when it took a frame.
 struct Viewpoint {
   Place place;
-  double height = 0;   // metres above the ground
+  double height = 0;   // metres above the ground beneath it
   Rotation rotation;   // from the camera's axes to north, east and down
   Direction velocity;  // metres a second, to the north, to the east and down
   Direction spin;      // degrees a second, about those three
@@ -40,8 +41,11 @@ struct Location {
   /// of one pass, so averaging them does not shrink it.
   double radius = 0;
   double range = 0;  // metres from the camera, in a straight line
-  /// The radius without the bias, which moves all places alike. It tells two objects apart.
+  /// The radius without the bias or the doubt of the ground's height, which move neighbours alike.
+  /// It tells two objects apart.
   double spread = 0;
+  double range_doubt = 0;  // one standard deviation, from the camera's height and the ground's
+  double incidence = 0;    // degrees between the ray and the ground
 };
 
 /// A value, or the reason that there is none, such as "no GPS fix". The reason is a literal.
@@ -58,7 +62,9 @@ struct GroundView {
   double aspect = 1;  // the frame's width over its height
   Viewpoint viewpoint;
   Uncertainty uncertainty;
+  Ground ground;
 
+  Relief relief() const { return {ground, viewpoint.place, viewpoint.height}; }
   OrReason<Location> locate(Spot spot) const;
   /// The outline of the ground that is in view, cut off where locate() would give up. It is empty
   /// if there is none.

@@ -12,8 +12,24 @@ constexpr double kLeastPixels = 10, kFewPixels = 20, kUsefulPixels = 30;
 /// The attitude may be this far out, as the sine of the angle.
 constexpr double kAttitudeSlack = 2 * kDegree;
 
-double dot(const Direction& a, const Direction& b) {
-  return a.forward * b.forward + a.right * b.right + a.down * b.down;
+/// The least by which a ray sinks for each metre, if it meets terrain that is ahead of the camera
+/// and within that range. It is negative for a hill that rises above the camera.
+double least_sink_to_terrain(const GroundView& view, double range) {
+  constexpr int kHeadingsEachSide = 4, kRings = 8;
+  const Relief relief = view.relief();
+  const Direction axis = view.viewpoint.rotation * Direction{1, 0, 0};
+  const double ahead = std::atan2(axis.right, axis.forward);
+  double least = 1;
+  for (int turn = -kHeadingsEachSide; turn <= kHeadingsEachSide; ++turn) {
+    const double heading = ahead + turn * 90 * kDegree / kHeadingsEachSide;
+    const Step unit{std::cos(heading), std::sin(heading)};
+    for (int ring = 1; ring <= kRings; ++ring) {
+      const double away = range * ring / kRings;
+      const double depth = relief.depth_at({unit.north * away, unit.east * away});
+      least = std::min(least, depth / std::hypot(away, depth));
+    }
+  }
+  return least;
 }
 
 }  // namespace
@@ -59,8 +75,13 @@ Prospect Lookout::prospect(const GroundView& view, int width, double largest_met
   Prospect prospect{.useful_height = steepest * kPersonMetres * focal / kUsefulPixels};
   if (first <= last) prospect.passage_metres = last - first;
   // If all the ground is too far away, it is still the best that there is to look at.
-  const double for_anything = least_sink(largest_metres, kLeastPixels);
-  const double limit = (for_anything < steepest ? for_anything : 0) - kAttitudeSlack;
+  const double for_anything =
+      view.ground.terrain
+          ? least_sink_to_terrain(view,
+                                  std::min(largest_metres * focal / kLeastPixels, kTerrainReach))
+          : least_sink(largest_metres, kLeastPixels);
+  const double limit =
+      (for_anything < steepest ? for_anything : std::min(for_anything, 0.0)) - kAttitudeSlack;
   for (int row = 0; row < Cells::kSide; ++row) {
     for (int column = 0; column < Cells::kSide; ++column) {
       const double* top = &sinks[row * kCorners + column];

@@ -1,4 +1,4 @@
-// What of level ground a detector can search from where the camera is.
+// What of the ground a detector can search from where the camera is.
 #pragma once
 
 #include <array>

@@ -11,6 +11,10 @@ struct Direction {
   double forward = 0, right = 0, down = 0;
 };
 
+inline double dot(const Direction& a, const Direction& b) {
+  return a.forward * b.forward + a.right * b.right + a.down * b.down;
+}
+
 /// In degrees. Yaw, to the right, comes first; then pitch, upwards; then roll, right side down.
 struct Angles {
   double roll = 0, pitch = 0, yaw = 0;
