@@ -17,8 +17,8 @@ target_link_libraries(tpu_protocols PUBLIC tpu::vision)
 
 include(web/Page.cmake)
 add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp flight/flight_settings.cpp ${page_source})
-tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry once outputs search video
-  web)
+tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry flight/terrain once
+  outputs search video web)
 target_link_libraries(tpu_feed
   PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common tpu_protocols PkgConfig::FEED_GST
     Threads::Threads

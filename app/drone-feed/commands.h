@@ -9,9 +9,9 @@ namespace tpu::feed {
 /// Runs live until it is stopped, and gives the exit status.
 int serve(Program& program, const CommandLine& line, const Settings& settings);
 
-/// Refuses unless the source is a file, and each file to be written is a different one.
+/// Refuses unless the source is a file or a folder, and each file to be written is a different one.
 void check_for_one_pass(const Settings& settings, const std::string& output);
-/// Goes through that file, and gives the exit status.
+/// Goes through that source, and gives the exit status.
 int pass_once(Program& program, const CommandLine& line, const Settings& settings);
 
 /// Prints the pipelines that the plan would build, notes what this machine lacks for them, and

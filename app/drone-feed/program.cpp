@@ -12,7 +12,7 @@ Plan Program::plan(const Settings& settings, Facts known) {
   plan_part<"display">(plan, frames);
   plan_part<"udp">(plan, frames);
   plan_part<"publisher">(plan, frames);
-  plan_part<"recorder">(plan, frames, controls);
+  plan_part<"recorder">(plan, frames, controls, telemetry, footage);
   plan_part<"results">(plan, frames);
   plan_part<"snapshot">(plan, frames);
   plan_part<"view and switches">(plan, frames, telemetry, controls);
@@ -26,6 +26,7 @@ Plan Program::plan(const Settings& settings, Facts known) {
   plan_part<"msp">(plan, telemetry, alerts);
   plan_part<"log replay">(plan, telemetry, frames);
   plan_part<"demo autopilot">(plan, frames, telemetry);
+  plan_part<"terrain">(plan, telemetry, frames);
   return plan;
 }
 

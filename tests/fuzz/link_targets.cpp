@@ -5,10 +5,11 @@
 
 #include "app/drone-feed/flight/mavlink/camera.h"
 #include "app/drone-feed/flight/mavlink/log_file.h"
+#include "app/drone-feed/flight/mavlink/own_log.h"
 #include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/mavlink/writing.h"
 #include "app/drone-feed/flight/msp/flight_controller.h"
 #include "tests/fuzz/targets.h"
-#include "tests/support/mavlink_writer.h"
 
 namespace tpu::fuzz {
 namespace {
@@ -120,11 +121,17 @@ bool try_mavlink(ByteView given) {
 bool try_tlog(ByteView bytes) {
   std::istringstream file(std::string(bytes.begin(), bytes.end()));
   mavlink::LogReader reader(file);
-  mavlink::Vehicle vehicle({}, [](std::chrono::nanoseconds time, const reading::Reading& reading) {
+  const reading::Handler check = [](std::chrono::nanoseconds time,
+                                    const reading::Reading& reading) {
     require(abs(time) < std::chrono::years(2), "a reading's time is near the log's start");
     check_reading(reading);
-  });
-  while (const auto entry = reader.next()) vehicle.handle(entry->packet, entry->time);
+  };
+  mavlink::Vehicle vehicle({}, check);
+  mavlink::OwnLogReader own;
+  while (const auto entry = reader.next()) {
+    vehicle.handle(entry->packet, entry->time);
+    own.handle(entry->packet, entry->time, check);
+  }
   const mavlink::LogSummary& summary = reader.summary();
   return summary.start && summary.damaged_bytes == 0 && !summary.is_cut_short;
 }
@@ -162,7 +169,13 @@ std::vector<Bytes> tlog_seeds() {
            reading::Landed{}, reading::Zoom{30}, reading::Crowd{true}}) {
     append(log, log_entry(start, mavlink::write_report(reading, 5s)));
   }
-  return {log};
+  mavlink::OwnLogWriter writer(5s, start, {{"hfov", 60}});
+  const vision::Patch patch{{48, 8, 1200, 1200, 0, 0, 2, 2}, {500, 510, INT16_MIN, 505}};
+  writer.add(5s, reading::Tiles{std::make_shared<vision::Terrain>(std::vector{patch})});
+  writer.add(5s, reading::Terrain{{47, 8}, 500, 30, 100});
+  writer.add(6s, reading::Home{{47, 8}, 500, true});
+  const std::string own = writer.take();
+  return {log, Bytes(own.begin(), own.end())};
 }
 
 std::vector<Bytes> msp_seeds() {

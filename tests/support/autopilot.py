@@ -17,9 +17,10 @@ from collections.abc import Iterator, Sequence
 
 HOME = (-33.5, -70.25)
 HEARTBEAT, ATTITUDE, POSITION, CHANNELS, COMMAND_LONG, COMMAND_ACK = 0, 30, 33, 65, 76, 77
-STATUS_TEXT, IMAGE_CAPTURED = 253, 263
+TERRAIN_REPORT, HOME_POSITION, STATUS_TEXT, IMAGE_CAPTURED = 136, 242, 253, 263
 LAYOUTS = {HEARTBEAT: 50, 1: 124, 2: 137, 24: 24, ATTITUDE: 39, POSITION: 104, CHANNELS: 118,
-           COMMAND_LONG: 152}
+           COMMAND_LONG: 152, TERRAIN_REPORT: 1, HOME_POSITION: 104}
+NOT_SENT = {TERRAIN_REPORT, HOME_POSITION}
 DEGREES = [round(degrees * 1e7) for degrees in HOME]
 
 
@@ -123,7 +124,7 @@ class Autopilot(FlightController):
     def tick(self):
         now = time.monotonic() - self.boot
         for message, interval in self.intervals.items():
-            if now >= self.due[message] and message in LAYOUTS:
+            if now >= self.due[message] and message in LAYOUTS.keys() - NOT_SENT:
                 self.due[message] = max(self.due[message] + interval, now)
                 self.send(report(message, now, self.pulses))
 

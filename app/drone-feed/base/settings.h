@@ -18,6 +18,7 @@ enum class Mode {
 struct Settings {
   Properties given;  // by key, each value as a text that its rule allows
   bool once = false;
+  bool is_of_recording = false;  // a single pass goes through segments that the recorder wrote
 
   std::string text(const std::string& key) const {
     return given.contains(key) ? given.at(key) : "";
@@ -26,9 +27,9 @@ struct Settings {
     if (once) return Mode::kSinglePass;
     return text("source.wait") == "true" ? Mode::kUnattended : Mode::kAttended;
   }
+  /// What is not given stays as it is in `section`.
   template <class Section>
-  Section get() const {
-    Section section;
+  Section get(Section section = {}) const {
     for (const auto& key : section.keys()) {
       if (given.contains(key.name)) key.store(given.at(key.name));
     }

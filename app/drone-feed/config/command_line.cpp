@@ -109,7 +109,8 @@ void declare_flags(CLI::App& app, CommandLine& line) {
     line.origin.flags.emplace_back([](Settings& settings) { settings.once = true; });
   };
   CLI::Option* once = app.add_flag_callback(
-      "--once", take_once, "Go through a file once, every frame, and count what it shows");
+      "--once", take_once,
+      "Go through a file or a folder of recordings once, every frame, and count what it shows");
   app.add_option("--output", line.output, "With --once: write the annotated video, as MP4")
       ->type_name("FILE")
       ->needs(once);

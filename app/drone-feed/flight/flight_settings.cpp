@@ -87,8 +87,8 @@ Keys ViewSettings::keys() {
            "How much longer a picture takes to arrive than the telemetry of the same moment"),
       real("heading_error_degrees", heading_error_degrees, {0, 45},
            "The heading's usual error, as one standard deviation, for each position's radius"),
-      real("height_error_metres", height_error_metres, {0, 500},
-           "The same for the height, with the ground's rise and fall from the take-off point")};
+      real("height_error_metres", height_error_metres, {0, 500}, "The same for the height"),
+      path("terrain", terrain, "A folder of SRTM .hgt tiles, for positions among hills")};
   return section("view", leaves);
 }
 
@@ -103,9 +103,9 @@ Keys SwitchSettings::keys() {
 }
 
 FlightSettings FlightSettings::of(const Settings& settings) {
-  FlightSettings flight{settings.get<MavlinkSettings>(), settings.get<MspSettings>(),
+  FlightSettings flight{settings.get<MavlinkSettings>(),   settings.get<MspSettings>(),
                         settings.get<TelemetrySettings>(), settings.get<ViewSettings>(),
-                        settings.get<SwitchSettings>()};
+                        settings.get<SwitchSettings>(),    settings.is_of_recording};
   if (flight.mavlink.links() > 1) refuse("[mavlink] takes only one of connect, listen and serial");
   if (flight.view.hfov_degrees > 0 && !flight.view.calibration.empty()) {
     refuse("[view] takes only one of hfov_degrees and calibration");

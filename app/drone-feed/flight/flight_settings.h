@@ -42,6 +42,7 @@ struct ViewSettings {
   std::string gimbal_frame;  // empty if it is not given
   double latency_ms = 0;
   double heading_error_degrees = 3, height_error_metres = 2;
+  std::string terrain;
 
   Keys keys();
   bool has_lens() const { return hfov_degrees > 0 || !calibration.empty(); }
@@ -62,11 +63,12 @@ struct FlightSettings {
   TelemetrySettings telemetry;
   ViewSettings view;
   SwitchSettings switches;
+  bool is_recorded = false;  // the source is a recording, with logs of its own
 
   /// A single pass has no links. Throws Error for keys that do not go together.
   static FlightSettings of(const Settings& settings);
   bool has_link() const { return mavlink.links() > 0 || !msp.serial.empty(); }
-  bool has_telemetry() const { return has_link() || !telemetry.file.empty(); }
+  bool has_telemetry() const { return has_link() || !telemetry.file.empty() || is_recorded; }
 };
 
 }  // namespace tpu::feed

@@ -4,6 +4,7 @@
 
 #include "app/drone-feed/commands.h"
 #include "app/drone-feed/once/progress_bar.h"
+#include "app/drone-feed/once/reel.h"
 #include "app/drone-feed/once/tally.h"
 #include "app/drone-feed/video/encodable_format.h"
 #include "app/drone-feed/video/movie.h"
@@ -33,12 +34,13 @@ class SinglePass {
   SinglePass(Program& program, const CommandLine& line, const Settings& settings)
       : program_(program),
         settings_(settings),
-        file_(VideoFile::examine(video_.source.location)),
+        reel_((settings.is_of_recording ? open_recording : open_video)(settings, program)),
         limit_(from_seconds(line.duration_seconds)),
         format_(video_.camera.fps) {
     Facts known;
     known.filmed_at = file_.filmed_at;
-    known.is_still = std::bind_front(is_too_short_to_track, video_.source);
+    if (!settings.is_of_recording)
+      known.is_still = std::bind_front(is_too_short_to_track, video_.source);
     const Plan plan = program.plan(settings, known);
     const bool has_bitrate = settings.given.contains("encoder.bitrate_kbps");
     if (!line.output.empty())
@@ -72,7 +74,7 @@ class SinglePass {
       fail(ErrorCode::kIo, name, " is damaged after ", clock_text(end_), ": ", damage_);
     }
     // A file that was cut off, as by a crash, just ends.
-    if (reached_end_ && end_ + 1s < file_.duration * 19 / 20) {
+    if (reached_end_ && !settings_.is_of_recording && end_ + 1s < file_.duration * 19 / 20) {
       warn(name, " is ", clock_text(file_.duration), " long, but its pictures end at ",
            clock_text(end_));
     }
@@ -99,26 +101,44 @@ class SinglePass {
   }
 
   void start_reading() {
-    const auto on_error = [this](const std::string& reason) {
-      if (damage_.empty()) damage_ = reason;
-      end_input();
-    };
-    const auto on_end = [this] {
-      const std::lock_guard lock(mutex_);
-      reached_end_ = !std::exchange(input_ended_, true);
-      if (done_ == read_) Loop::main().quit();
-    };
     // It comes after the outputs, so a frame that is done has reached them all.
     drawn_ = program_.frames.drawn.subscribe(std::bind_front(&SinglePass::on_drawn, this));
     bar_.emplace(limit_ > 0s ? std::min(limit_, file_.duration) : file_.duration);
-    Chain chain = plan_stream(video_.source, Payload::kUnknown).chain;
+    read_file();
+  }
+
+  void read_file() {
+    Chain chain = reel_->chain();
     add_scaled_scan(chain, video_.camera);
     reader_.emplace(
         "source", chain,
         Pipeline::Handlers{.on_frame = [this](Frame frame) { on_read(std::move(frame)); },
-                           .on_error = on_error,
-                           .on_end = on_end});
+                           .on_error = [this](const std::string& reason) { on_file_end(reason); },
+                           .on_end = [this] { on_file_end(""); }});
+    reel_->connect(*reader_);
     reader_->start();
+  }
+
+  void on_file_end(const std::string& reason) {
+    if (damage_.empty()) damage_ = reason;
+    if (!stop_reader()) return;
+    if (reel_->advance(damage_)) return read_file();
+    reached_end_ = damage_.empty();
+    end_input();
+  }
+
+  /// False if the input had ended already.
+  bool stop_reader() {
+    std::unique_lock lock(mutex_);
+    if (input_ended_) return false;
+    // After a failure, its thread may still be waiting for room.
+    is_between_files_ = true;
+    changed_.notify_all();
+    lock.unlock();
+    reader_->stop();
+    lock.lock();
+    is_between_files_ = false;
+    return true;
   }
 
   void on_read(Frame frame) {
@@ -126,7 +146,9 @@ class SinglePass {
     GstBuffer* const buffer = frame.buffer.get();
     const Nanoseconds duration =
         valid_time(GST_BUFFER_DURATION(buffer)).value_or(format_.interval());
-    frame.set_time(timeline_.place(valid_time(GST_BUFFER_PTS(buffer)), format_.interval()));
+    const Frames::Timing timing =
+        reel_->place(valid_time(GST_BUFFER_PTS(buffer)), format_.interval());
+    frame.set_time(timing.time);
     GST_BUFFER_DURATION(frame.buffer.get()) = duration.count();
 
     std::unique_lock lock(mutex_);
@@ -136,14 +158,15 @@ class SinglePass {
     }
     // The annotator's queue would drop a frame if it were given more than it holds.
     const auto room = static_cast<uint64_t>(video_.source.queue_frames);
-    changed_.wait(lock, [&] { return stopping_ || (is_ready_ && read_ - done_ < room); });
-    if (stopping_ || input_ended_) return;
+    changed_.wait(lock, [&] {
+      return stopping_ || is_between_files_ || (is_ready_ && read_ - done_ < room);
+    });
+    if (stopping_ || is_between_files_ || input_ended_) return;
     if (limit_ > 0s && frame.time() - *start_ >= limit_) {
       lock.unlock();
       return end_input();
     }
     ++read_;
-    const Frames::Timing timing{frame.time(), frame.time() - *start_};
     lock.unlock();
     program_.frames.timing.send(timing);
     program_.capture.send(std::move(frame));
@@ -212,21 +235,20 @@ class SinglePass {
   Program& program_;
   const Settings settings_;
   const VideoSettings video_ = VideoSettings::of(settings_);
-  const VideoFile file_;
+  const std::unique_ptr<Reel> reel_;
+  const VideoFile& file_ = reel_->file();
   const Nanoseconds limit_, began_ = uptime();  // a limit of zero is all of the video
   std::string damage_;                          // why the file could not be read to its end
   bool reached_end_ = false;
 
-  // The reader's thread's.
-  FileTimeline timeline_;
-  EncodableFormat format_;
+  EncodableFormat format_;  // the reader's thread's
 
   mutable std::mutex mutex_;  // covers the rest of this group
   std::condition_variable changed_;
   uint64_t read_ = 0, done_ = 0;  // frames
   std::optional<Nanoseconds> start_;
   Nanoseconds end_{0};  // of the last frame that is done
-  bool is_ready_ = false, input_ended_ = false, stopping_ = false;
+  bool is_ready_ = false, is_between_files_ = false, input_ended_ = false, stopping_ = false;
 
   std::stop_source patience_;  // of the parts' inboxes
   Tally tally_;                // the annotator's thread's
@@ -251,7 +273,9 @@ int pass_once(Program& program, const CommandLine& line, const Settings& setting
                            under_nohup ? Watch() : watch_signal(SIGHUP, [&] { stop(SIGHUP); }),
                            watch_signal(SIGUSR1, [&] { pass->print_progress(); })};
   start_gstreamer();
-  pass.emplace(program, line, settings).run();
+  Settings own = settings;
+  own.is_of_recording = is_recording(settings.get<SourceSettings>().location);
+  pass.emplace(program, line, own).run();
   return status;
 }
 

@@ -1,10 +1,15 @@
 // Records MPEG-TS, which has no index to finish, and so plays up to its last byte after a power
 // cut.
+#include "app/drone-feed/base/footage.h"
 #include "app/drone-feed/base/frames.h"
 #include "app/drone-feed/base/part.h"
+#include "app/drone-feed/flight/telemetry/camera_notes.h"
+#include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "app/drone-feed/outputs/encoded_inlet.h"
 #include "app/drone-feed/outputs/recordings.h"
+#include "app/drone-feed/outputs/segment_log.h"
 #include "app/drone-feed/outputs/segment_store.h"
+#include "app/drone-feed/video/clean_encoder.h"
 #include "plugins/gst/meta/attachment.h"
 
 namespace tpu::feed {
@@ -40,24 +45,53 @@ Chain muxer_chain() {
           tap()};
 }
 
+mavlink::Notes notes_for_logs(const Settings& settings, const SourceFacts& source) {
+  // A float holds any number below this.
+  static const int run = g_random_int_range(0, 1 << 24);
+  const auto flight = FlightSettings::of(settings);
+  mavlink::Notes notes;
+  try {
+    notes = notes_on(
+        Locator(flies_demo(source, flight) ? demo_view(source, flight.view) : flight.view));
+  } catch (const Error& error) {
+    warn("the recording's logs will not describe the camera: ", error.what());
+  }
+  notes[kRunNote] = static_cast<float>(run);
+  notes[kOverlayNote] = settings.get<RecordSettings>().overlay ? 1 : 0;
+  return notes;
+}
+
 class Recorder final : public Part {
  public:
-  Recorder(const RecordSettings& settings, Frames& frames, const Controls& controls,
+  Recorder(const Settings& settings, const SourceFacts& source, Frames& frames,
+           const Controls& controls, const Telemetry& telemetry, Footage& footage,
            uint64_t& freed_bytes)
-      : settings_(settings),
-        frames_(frames),
+      : settings_(settings.get<RecordSettings>()),
+        notes_(notes_for_logs(settings, source)),
+        clean_(settings_.overlay
+                   ? nullptr
+                   : std::make_unique<CleanEncoder>(VideoSettings::of(settings), frames)),
+        frames_(clean_ ? clean_->frames() : frames),
+        telemetry_(telemetry),
+        footage_(footage),
         controls_(controls),
-        store_(settings.folder, uint64_t{1000000} * settings.max_megabytes, freed_bytes),
+        store_(settings_.folder, uint64_t{1000000} * settings_.max_megabytes, freed_bytes),
         results_(frames.drawn, {kMostWaitingFrames},
                  std::bind_front(&Recorder::pick_results, this)),
         pipeline_("recorder", muxer_chain(), {.on_frame = std::bind_front(&Recorder::write, this)}),
         inlet_(pipeline_.find("appsrc"), kBacklog, EncodedInlet::Times::kKept),
-        pictures_(frames.encoded, {kMostWaitingFrames},
+        pictures_(frames_.encoded, {kMostWaitingFrames},
                   std::bind_front(&Recorder::pick_picture, this)) {
     pipeline_.start();
   }
 
+  ~Recorder() override {
+    pipeline_.stop();
+    if (log_) footage_.end(last_written_ + kRounding);
+  }
+
   void describe(Status& status) const override {
+    if (clean_ && status.encoder.empty()) clean_->describe(status);
     status.recording = controls_.recording && is_writing_ && !is_behind_ &&
                        unwritten_since_.load() > uptime() - kLongestPause;
     if (is_behind_) status.faults.push_back({kAlarm, "the disk is too slow for the recording"});
@@ -66,9 +100,11 @@ class Recorder final : public Part {
   void announce() const override { say("Recording: ", settings_.folder); }
 
   void finish() override {
+    if (clean_) clean_->finish();
     feed_muxer();
     pipeline_.drain();
     pipeline_.stop();
+    close_log();
   }
 
  private:
@@ -82,10 +118,17 @@ class Recorder final : public Part {
   void feed_muxer();
   bool segment_is_due(const Frame& packets) const;
   void write(const Frame& packets);
+  void begin_segment(Nanoseconds time);
+  void close_log();
+  void save_pause();
   std::string take_results(Nanoseconds until);
 
   const RecordSettings settings_;
-  Frames& frames_;
+  const mavlink::Notes notes_;
+  const std::unique_ptr<CleanEncoder> clean_;
+  Frames& frames_;  // whose encoded pictures are recorded
+  const Telemetry& telemetry_;
+  Footage& footage_;
   const Controls& controls_;
   // The encoder's thread's. The last is set before the muxer has any frame.
   bool is_paused_ = true, has_asked_for_keyframe_ = false;
@@ -96,17 +139,21 @@ class Recorder final : public Part {
   std::atomic<Nanoseconds> resumed_at_ = Nanoseconds::max();  // until that begins a segment
   std::atomic<Nanoseconds> unwritten_since_ = Nanoseconds::max();
 
-  // The muxer's thread's.
+  std::mutex mutex_;  // covers this group, which is the muxer's thread's but for a pause
   SegmentStore store_;
   std::optional<Nanoseconds> segment_start_;
-  Nanoseconds last_tended_{0};
+  std::optional<SegmentLog> log_;
+  Nanoseconds last_tended_{0}, last_written_{0};
   Nanoseconds origin_{0};  // the frames' time at which the muxer's own is zero
 
   Inbox<Results> results_;
   Pipeline pipeline_;
   EncodedInlet inlet_;
   Inbox<Frame> pictures_;
-  Watch timer_ = watch_interval(kBatchInterval, [this] { feed_muxer(); });
+  Watch timer_ = watch_interval(kBatchInterval, [this] {
+    feed_muxer();
+    if (!controls_.recording) save_pause();
+  });
 };
 
 auto Recorder::pick_results(const Frame& frame) const -> std::optional<Results> {
@@ -117,7 +164,7 @@ auto Recorder::pick_results(const Frame& frame) const -> std::optional<Results> 
 // After a pause it starts again at a keyframe, in a new segment.
 std::optional<Frame> Recorder::pick_picture(const Frame& frame) {
   if (!controls_.recording) {
-    is_paused_ = true;
+    if (!std::exchange(is_paused_, true)) footage_.end(frame.time() - kRounding);
     is_behind_ = is_writing_ = has_asked_for_keyframe_ = false;
   } else if (is_paused_ && frame.is_keyframe()) {
     is_paused_ = false;
@@ -146,6 +193,7 @@ bool Recorder::segment_is_due(const Frame& packets) const {
 }
 
 void Recorder::write(const Frame& packets) {
+  const std::lock_guard lock(mutex_);
   if (!segment_start_) origin_ = *first_frame_ - packets.time();
   const Nanoseconds time = origin_ + packets.time();
   const bool resumes = time + kRounding >= resumed_at_.load();
@@ -154,18 +202,39 @@ void Recorder::write(const Frame& packets) {
     resumed_at_ = Nanoseconds::max();
   }
   if (resumes || segment_is_due(packets)) {
-    store_.begin_segment();
+    begin_segment(time);
     if (segment_start_) write_tables(store_, packets.caps.get());
     segment_start_ = uptime();
   }
   write_buffer(store_, packets.buffer.get());
   store_.write_results(take_results(time + kRounding));
+  store_.write_log(log_->take_due(last_written_ = time));
   is_writing_ = controls_.recording && resumed_at_.load() == Nanoseconds::max();
   unwritten_since_ = Nanoseconds::max();
   if (uptime() - last_tended_ >= kTendingInterval) {
     last_tended_ = uptime();
     store_.tend();
   }
+}
+
+void Recorder::begin_segment(Nanoseconds time) {
+  close_log();
+  footage_.begin(time - kSmallestStep, store_.begin_segment());
+  log_.emplace(telemetry_, time, notes_);
+}
+
+void Recorder::close_log() {
+  if (log_) store_.write_log(log_->take_rest());
+}
+
+// The power is often the next thing to be switched off.
+void Recorder::save_pause() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || !log_ || uptime() - last_written_ < kTendingInterval) return;
+  const std::string rest = log_->take_rest();
+  if (rest.empty()) return;
+  store_.write_log(rest);
+  store_.tend();
 }
 
 std::string Recorder::take_results(Nanoseconds until) {
@@ -179,24 +248,28 @@ std::string Recorder::take_results(Nanoseconds until) {
 }  // namespace
 
 template <>
-void plan_part<"recorder">(Plan& plan, Frames& frames, Controls& controls) {
+void plan_part<"recorder">(Plan& plan, Frames& frames, Controls& controls, Telemetry& telemetry,
+                           Footage& footage) {
   const auto record = plan.declare<RecordSettings>();
   if (record.folder.empty()) return;
   if (plan.mode == Mode::kSinglePass) {
     return warn("--once records nothing to ", record.folder, "; its video goes to --output");
   }
-  const auto open = [&, record, freed_bytes = std::make_shared<uint64_t>()] {
-    return std::make_unique<Recorder>(record, frames, controls, *freed_bytes);
+  const auto open = [&, settings = plan.settings, source = plan.facts.footage,
+                     freed_bytes = std::make_shared<uint64_t>()] {
+    return std::make_unique<Recorder>(settings, source, frames, controls, telemetry, footage,
+                                      *freed_bytes);
   };
-  plan.facts.needs_encoder = plan.facts.can_record = true;
-  plan.add(
-      {.tag = "recorder",
-       .name = "recording to " + record.folder,
-       .alarm = kAlarm,
-       .chain = muxer_chain(),
-       .summary = concat("Records to ", record.folder, " in segments of ", record.segment_seconds,
-                         " s, keeping at most ", record.max_megabytes, " MB"),
-       .open = open});
+  plan.facts.can_record = true;
+  plan.facts.needs_encoder |= record.overlay;
+  plan.add({.tag = "recorder",
+            .name = "recording to " + record.folder,
+            .alarm = kAlarm,
+            .chain = muxer_chain(),
+            .summary = concat("Records to ", record.folder, " in segments of ",
+                              record.segment_seconds, " s, keeping at most ", record.max_megabytes,
+                              " MB", record.overlay ? "" : ", from an encoder of its own"),
+            .open = open});
 }
 
 }  // namespace tpu::feed

@@ -11,8 +11,10 @@ Keys RecordSettings::keys() {
       {setting::path("folder", folder, "Record here"),
        setting::real("segment_seconds", segment_seconds, {1, 86400}, "The length of a segment"),
        setting::whole("max_megabytes", max_megabytes, {1, 999999},
-                      "The cap on the folder's recordings, at which the oldest are deleted")},
-      {{"--record", "folder", "DIR", "Record segments here, with their results"}});
+                      "The cap on the folder's recordings, at which the oldest are deleted"),
+       setting::on_or_off("overlay", overlay,
+                          "Record what is drawn too. A clean picture takes an encode of its own")},
+      {{"--record", "folder", "DIR", "Record segments here, with their results and telemetry"}});
 }
 
 std::vector<Recordings::Entry> Recordings::list() const {

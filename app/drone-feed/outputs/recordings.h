@@ -9,6 +9,7 @@ struct RecordSettings {
   std::string folder;
   double segment_seconds = 60;
   int max_megabytes = 4000;
+  bool overlay = true;
 
   Keys keys();
 };

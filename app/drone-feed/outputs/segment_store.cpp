@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <iomanip>
 
 #include "app/drone-feed/base/files.h"
@@ -24,17 +25,28 @@ std::string segment_stem(uint64_t number) {
 
 }  // namespace
 
+UtcTime time_in_name(const std::string& name) {
+  std::string text =
+      name.substr(name.find('-', name.find('-') + 1) + 1, sizeof "YYYYMMDD-HHMMSS" - 1);
+  std::ranges::replace(text, '-', 'T');
+  g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+  g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text.c_str(), zone);
+  return UtcTime(std::chrono::seconds(time ? g_date_time_to_unix(time) : 0));
+}
+
 // A full disk would otherwise collect an empty segment at each attempt.
 SegmentStore::Segment::~Segment() {
   sync();
   if (!video || lseek(video.get(), 0, SEEK_END) > 0) return;
   unlink(video_path.c_str());
   unlink(results_path.c_str());
+  unlink(log_path.c_str());
 }
 
 void SegmentStore::Segment::sync() const {
   fsync(video.get());
   fsync(results.get());
+  fsync(log.get());
 }
 
 SegmentStore::SegmentStore(fs::path folder, uint64_t cap_bytes, uint64_t& freed_bytes)
@@ -49,8 +61,8 @@ SegmentStore::SegmentStore(fs::path folder, uint64_t cap_bytes, uint64_t& freed_
   files_.scan();
 }
 
-void SegmentStore::begin_segment() {
-  if (segment_) files_.retire({segment_->video_path, segment_->results_path});
+std::string SegmentStore::begin_segment() {
+  if (segment_) files_.retire({segment_->video_path, segment_->results_path, segment_->log_path});
   // Another program that records here must wait for its number until ours is taken.
   const Descriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   flock(folder.get(), LOCK_EX);
@@ -59,10 +71,13 @@ void SegmentStore::begin_segment() {
   auto segment = std::make_shared<Segment>();
   segment->video_path = folder_ / (stem + ".ts");
   segment->results_path = folder_ / (stem + ".jsonl");
+  segment->log_path = folder_ / (stem + kLogEnding);
   segment->video = files_.open(segment->video_path, O_CREAT | O_EXCL);
   segment->results = files_.open(segment->results_path, O_CREAT | O_EXCL);
+  segment->log = files_.open(segment->log_path, O_CREAT | O_EXCL);
   flock(folder.get(), LOCK_UN);
   segment_ = std::move(segment);
+  return segment_->video_path.filename();
 }
 
 void SegmentStore::keep_reserve() {

@@ -30,9 +30,9 @@ void tune_decoder(GstBin* /*top*/, GstBin* /*bin*/, GstElement* element, gpointe
 std::string in_words(const SourceSettings& source) {
   if (source.kind() == SourceKind::kDemo) return "the demo flight, which is not real";
   if (source.kind() == SourceKind::kCamera) return "the camera";
-  return source.kind() == SourceKind::kUrl
-             ? redact(source.location)
-             : std::filesystem::path(source.location).filename().string();
+  if (source.kind() == SourceKind::kUrl) return redact(source.location);
+  const std::filesystem::path path = source.location;
+  return (path.has_filename() ? path : path.parent_path()).filename();
 }
 
 }  // namespace

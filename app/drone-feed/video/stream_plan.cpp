@@ -62,7 +62,8 @@ std::string file_obstacle(const std::string& path) {
                   ". --source takes camera, /dev/videoN, a video file, a URL or demo");
   }
   if (std::filesystem::is_directory(path))
-    return "the source " + path + " is a folder, not a video";
+    return "the source " + path +
+           " is a folder, not a video. Only --once searches a folder of recordings";
   if (lacks_mp4_index(path)) {
     return "the source " + path +
            " was cut off before its index, as when a camera loses power or a copy is interrupted. "

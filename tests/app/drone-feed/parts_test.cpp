@@ -3,6 +3,7 @@
 #include <fstream>
 #include <set>
 
+#include "app/drone-feed/base/footage.h"
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/base/status.h"
 #include "app/drone-feed/flight/links/advertised_uri.h"
@@ -70,8 +71,20 @@ TEST(SegmentStore, DeletesOnlyItsOwnOldestAndNumbersOnAfterARestart) {
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
     names.insert(entry.path().filename().string().substr(0, 11));
   }
-  EXPECT_EQ(names, (std::multiset<std::string>{"feed-000004", "feed-000004", "feed-000005",
-                                               "feed-000005", "feed-holida"}));
+  EXPECT_EQ(names,
+            (std::multiset<std::string>{"feed-000004", "feed-000004", "feed-000004", "feed-000005",
+                                        "feed-000005", "feed-000005", "feed-holida"}));
+}
+
+TEST(Footage, PlacesOnlyTheFramesThatAreRecorded) {
+  Footage footage;
+  footage.begin(2s, "a.ts");
+  footage.end(5s);
+  footage.begin(9s, "b.ts");
+  EXPECT_FALSE(footage.find(1s) || footage.find(6s));
+  EXPECT_EQ(footage.find(4500ms).value().file, "a.ts");
+  EXPECT_EQ(footage.find(4500ms).value().seconds, 2.5);
+  EXPECT_EQ(footage.find(9s).value().file, "b.ts");
 }
 
 TEST(StatusLine, ShowsRatesAgeStateAndAlarms) {

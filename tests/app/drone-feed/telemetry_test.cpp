@@ -6,9 +6,9 @@
 #include "app/drone-feed/flight/mavlink/log_file.h"
 #include "app/drone-feed/flight/mavlink/messages.h"
 #include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/mavlink/writing.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
 #include "tests/support/corpus.h"
-#include "tests/support/mavlink_writer.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
@@ -170,7 +170,7 @@ TEST_F(Following, AsksOnlyForWhatComesTooSeldom) {
   for (milliseconds time = 0ms; time < 1s; time += 20ms) {
     vehicle_.handle(write_report(reading::Attitude{}, time), time);
   }
-  EXPECT_EQ(asked(1s), (std::vector<float>{33, 24, 2, 1, 245, 124, 65}));
+  EXPECT_EQ(asked(1s), (std::vector<float>{33, 24, 2, 1, 245, 124, 242, 65}));
   EXPECT_TRUE(asked(2s).empty());
   EXPECT_EQ(asked(9s).at(0), 30) << "it has fallen silent";
   vehicle_.handle(write_report(reading::Landed{}, 0s), 10s);

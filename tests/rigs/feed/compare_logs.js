@@ -25,6 +25,9 @@ const READINGS = {
   GIMBAL_DEVICE_ATTITUDE_STATUS: (m) => ['gimbal', ...angles(...m.q), m.flags === common.GimbalDeviceFlags.YAW_IN_EARTH_FRAME],
   ATTITUDE_QUATERNION: (m) => ['attitude', ...angles(m.q1, m.q2, m.q3, m.q4)],
   CAMERA_FOV_STATUS: (m) => ['zoom', m.hfov],
+  HOME_POSITION: (m) => (m.latitude || m.longitude) && ['home', m.latitude / 1e7, m.longitude / 1e7, m.altitude / 1e3],
+  TERRAIN_REPORT: (m) => m.spacing && (m.lat || m.lon) &&
+    ['terrain', m.lat / 1e7, m.lon / 1e7, m.terrainHeight, m.currentHeight, m.spacing],
   GPS_RAW_INT: gps,
   GPS2_RAW: gps,
   SYSTEM_TIME: (m) => m.timeUnixUsec && ['clock', Number(m.timeUnixUsec)],
@@ -64,6 +67,8 @@ function writeLog(file) {
     [common.Gps2Raw, { fixType: 3, satellitesVisible: 9, eph: 120, hAcc: 2500 }],
     [common.AttitudeQuaternion, { q1: 0.8, q2: -0.2, q3: 0.4, q4: 0.4 }],
     [common.CameraFovStatus, { hfov: 15.5, cameraDeviceId: 3 }],
+    [common.HomePosition, { latitude: -335000000, longitude: -702500000, altitude: 612500, q: [1, 0, 0, 0] }],
+    [common.TerrainReport, { lat: 445000000, lon: -715000000, spacing: 100, terrainHeight: 412.5, currentHeight: 61.25 }],
     [common.MountOrientation, { roll: 1.5, pitch: -60, yaw: 33 }],
     [common.GimbalDeviceAttitudeStatus, { q: [0.8, 0.2, -0.4, 0.4], flags: 64 }],
     [common.GimbalDeviceAttitudeStatus, { q: [0.4, -0.2, -0.4, -0.8], flags: 32, gimbalDeviceId: 2 }],

@@ -35,6 +35,14 @@ void print(const Zoom& zoom) { print("zoom", zoom.hfov_degrees); }
 // No single message gives these.
 void print(const Landed& /*landed*/) {}
 void print(const Crowd& /*crowd*/) {}
+void print(const Tiles& /*tiles*/) {}
+void print(const Home& home) {
+  print("home", home.place.latitude, home.place.longitude, home.altitude);
+}
+void print(const Terrain& ground) {
+  print("terrain", ground.place.latitude, ground.place.longitude, ground.altitude, ground.clearance,
+        ground.spacing);
+}
 
 }  // namespace
 }  // namespace tpu::reading

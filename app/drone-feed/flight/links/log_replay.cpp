@@ -1,13 +1,9 @@
 // Takes the telemetry from a .tlog, and says so when that does not cover the video.
 #include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 
 #include "app/drone-feed/base/frames.h"
 #include "app/drone-feed/base/part.h"
-#include "app/drone-feed/flight/mavlink/log_file.h"
-#include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/links/log_player.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
 
 namespace tpu::feed {
@@ -24,54 +20,6 @@ constexpr const char* kAboutOffset =
 std::string seconds_text(Nanoseconds time) {
   return concat(std::round(std::chrono::duration<double>(time).count() * 10) / 10, " s");
 }
-
-/// Plays a log into a handler, with times that count from the video's start.
-class LogPlayer {
- public:
-  LogPlayer(const TelemetrySettings& log, mavlink::Vehicle::Choice choice,
-            const reading::Handler& on_reading)
-      : name_(log.file),
-        vehicle_(choice, [this, on_reading, offset = from_seconds(log.offset_seconds)](
-                             Nanoseconds time, const reading::Reading& reading) {
-          reached_ = time - offset;
-          on_reading(reached_, reading);
-        }) {
-    std::error_code unknown;
-    if (std::filesystem::is_other(name_, unknown)) {
-      fail(ErrorCode::kInvalidArgument, name_, " must be a plain file, as a log is read twice");
-    }
-    file_.open(name_, std::ios::binary);
-    if (!file_) give_up();
-  }
-
-  void play_until(Nanoseconds time) try {
-    while (reached_ < time) {
-      const auto entry = reader_.next();
-      if (file_.bad()) give_up();
-      if (!entry) return;
-      vehicle_.handle(entry->packet, entry->time);
-    }
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::kIo, "there is not enough memory to read ", name_,
-         ". Close other programs, or raise this one's limit");
-  }
-
-  const mavlink::LogSummary& summary() const { return reader_.summary(); }
-  const mavlink::Vehicle& vehicle() const { return vehicle_; }
-
- private:
-  [[noreturn]] void give_up() const {
-    const int cause = errno;
-    fail(cause == ENOENT ? ErrorCode::kNotFound : ErrorCode::kIo, "cannot read telemetry log '",
-         name_, "': ", std::strerror(cause), cause == ENOENT ? "; check the path" : "");
-  }
-
-  std::string name_;
-  std::ifstream file_;
-  mavlink::LogReader reader_{file_};
-  mavlink::Vehicle vehicle_;
-  Nanoseconds reached_ = Nanoseconds::min();
-};
 
 /// What one pass through the whole of a log shows. Its times count from the video's start.
 struct FlightLog {
@@ -91,10 +39,7 @@ FlightLog survey_log(const FlightSettings& settings) {
     log.last_position = time;
     if (!log.first_position) log.first_position = time;
   };
-  LogPlayer player(settings.telemetry,
-                   {static_cast<uint8_t>(settings.mavlink.system_id),
-                    static_cast<uint8_t>(settings.view.gimbal_id)},
-                   note);
+  LogPlayer player(settings.telemetry, choice_of(settings), note);
   player.play_until(Nanoseconds::max());
   const mavlink::LogSummary& summary = player.summary();
   const mavlink::Vehicle& vehicle = player.vehicle();
@@ -141,7 +86,7 @@ class LogReplay final : public Part {
       }
     });
     read_on();
-    warn_of_missing_view(settings.view);
+    if (!settings.is_recorded) warn_of_missing_view(settings.view);
     if (first_ > kSlack) {
       warn(file_, " does not overlap the first ", seconds_text(first_),
            " of the video, as it has no position until then. ", kAboutOffset);

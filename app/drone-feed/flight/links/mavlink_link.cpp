@@ -4,6 +4,7 @@
 
 #include "app/drone-feed/flight/links/advertised_uri.h"
 #include "app/drone-feed/flight/links/flight_link.h"
+#include "app/drone-feed/flight/links/log_player.h"
 #include "app/drone-feed/flight/links/serial_port.h"
 #include "app/drone-feed/flight/mavlink/camera.h"
 #include "app/drone-feed/flight/mavlink/vehicle.h"
@@ -70,8 +71,7 @@ MavlinkLink::MavlinkLink(const FlightSettings& settings, bool asks_for_telemetry
       camera_(component_, {.describe = [this, &status] { return camera_state(status()); },
                            .record = [&controls](bool wanted) { controls.recording = wanted; },
                            .mark = [&controls] { return controls.mark(); }}),
-      vehicle_({static_cast<uint8_t>(settings.mavlink.system_id),
-                static_cast<uint8_t>(settings.view.gimbal_id)},
+      vehicle_(choice_of(settings),
                [this](Nanoseconds time, const reading::Reading& reading) {
                  if (is_telemetry_source(settings_)) telemetry_.add(time, reading);
                }),

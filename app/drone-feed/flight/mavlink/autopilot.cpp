@@ -130,6 +130,8 @@ std::vector<Packet> Autopilot::requests(Needs needs, Time now) {
       {kId<SysStatus>, 1},
       {kId<ExtendedSysState>, extras || last_heard_.contains(kId<ExtendedSysState>) ? 1 : 0},
       {kId<Gps2Raw>, extras || last_heard_.contains(kId<Gps2Raw>) ? 1 : 0},
+      {kId<HomePosition>, extras && !last_heard_.contains(kId<HomePosition>) ? 1 : 0},
+      {kId<TerrainReport>, extras && beat_.autopilot == kArduPilot ? 1 : 0},
       {kId<GimbalDeviceAttitudeStatus>, needs.gimbal ? 10 : 0},
       {kId<CameraFovStatus>, needs.gimbal && extras ? 2 : 0},
       {kId<RcChannels>, needs.channels ? 10 : 0}};

@@ -111,6 +111,17 @@ struct [[gnu::packed]] Gps2Raw {
   int32_t alt_ellipsoid;
   uint32_t h_acc;
 };
+struct [[gnu::packed]] EncapsulatedData {
+  static constexpr MessageKind kKind{131, 223};
+  uint16_t seqnr;
+  std::array<uint8_t, 253> data;
+};
+struct [[gnu::packed]] TerrainReport {
+  static constexpr MessageKind kKind{136, 1};
+  int32_t lat, lon;
+  float terrain_height, current_height;
+  uint16_t spacing;
+};
 struct [[gnu::packed]] MountStatus {
   static constexpr MessageKind kKind{158, 134};
   int32_t pitch, roll, yaw;
@@ -122,6 +133,12 @@ struct [[gnu::packed]] HomePosition {
 struct [[gnu::packed]] ExtendedSysState {
   static constexpr MessageKind kKind{245, 130};
   uint8_t vtol_state, landed_state;
+};
+struct [[gnu::packed]] NamedValueFloat {
+  static constexpr MessageKind kKind{251, 170};
+  uint32_t time_boot_ms;
+  float value;
+  Text<10> name;
 };
 struct [[gnu::packed]] StatusText {
   static constexpr MessageKind kKind{253, 83};
@@ -207,9 +224,9 @@ inline constexpr std::array kKindsOf{Messages::kKind...};
 inline constexpr auto kKnownKinds =
     kKindsOf<Heartbeat, SysStatus, SystemTime, GpsRawInt, Attitude, AttitudeQuaternion,
              GlobalPositionInt, RcChannels, CommandInt, CommandLong, CommandAck, Gps2Raw,
-             MountStatus, HomePosition, ExtendedSysState, StatusText, CameraInformation,
-             CameraSettings, StorageInformation, CameraCaptureStatus, CameraImageCaptured,
-             MountOrientation, VideoStreamInformation, VideoStreamStatus, CameraFovStatus,
-             GimbalDeviceAttitudeStatus>;
+             EncapsulatedData, TerrainReport, MountStatus, HomePosition, ExtendedSysState,
+             NamedValueFloat, StatusText, CameraInformation, CameraSettings, StorageInformation,
+             CameraCaptureStatus, CameraImageCaptured, MountOrientation, VideoStreamInformation,
+             VideoStreamStatus, CameraFovStatus, GimbalDeviceAttitudeStatus>;
 
 }  // namespace tpu::mavlink

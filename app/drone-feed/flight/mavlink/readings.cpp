@@ -37,6 +37,25 @@ std::optional<Report> position_report(const GlobalPositionInt& message) {
       message.time_boot_ms);
 }
 
+std::optional<Report> home_report(const HomePosition& message) {
+  const vision::Place place{message.latitude / 1e7, message.longitude / 1e7};
+  if (!reading::is_real(place)) return std::nullopt;
+  return Report{reading::Home{place, message.altitude / 1e3}};
+}
+
+// With no map of the place, ArduPilot repeats its last height and gives no spacing.
+std::optional<Report> terrain_report(const TerrainReport& message) {
+  const reading::Terrain terrain{{message.lat / 1e7, message.lon / 1e7},
+                                 message.terrain_height,
+                                 message.current_height,
+                                 1.0 * message.spacing};
+  if (terrain.spacing == 0 || !reading::is_real(terrain.place) ||
+      !std::isfinite(terrain.altitude + terrain.clearance)) {
+    return std::nullopt;
+  }
+  return Report{terrain};
+}
+
 std::optional<Report> attitude_report(const vision::Angles& angles, uint32_t boot_ms) {
   if (!is_finite(angles)) return std::nullopt;
   return timed(reading::Attitude{angles}, boot_ms);
@@ -108,6 +127,8 @@ std::optional<Report> read_report(const Packet& packet) {
   if (const auto gps = packet.as<GpsRawInt>()) return gps_report(*gps);
   if (const auto gps = packet.as<Gps2Raw>()) return gps_report(*gps);
   if (const auto channels = packet.as<RcChannels>()) return channels_report(*channels);
+  if (const auto home = packet.as<HomePosition>()) return home_report(*home);
+  if (const auto terrain = packet.as<TerrainReport>()) return terrain_report(*terrain);
   if (const auto time = packet.as<SystemTime>()) {
     const UtcTime utc(microseconds(int64_t{time->time_unix_usec}));
     if (tpu::is_real(utc)) return timed(reading::Clock{utc}, time->time_boot_ms);

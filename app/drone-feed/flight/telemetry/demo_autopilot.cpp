@@ -35,8 +35,9 @@ std::vector<reading::Reading> demo_readings(double seconds) {
   const vision::demo::Course course(kDemoSeed);
   const vision::demo::Camera now = course.camera_at(seconds);
   const vision::demo::Camera next = course.camera_at(seconds + kMoment);
+  const vision::Place place = moved(kDemoOrigin, {now.north, now.east});
   return {reading::Position{
-              .place = moved(kDemoOrigin, {now.north, now.east}),
+              .place = place,
               .height = now.altitude,
               .altitude = kDemoAltitude + now.altitude,
               .velocity = {(next.north - now.north) / kMoment, (next.east - now.east) / kMoment,
@@ -44,14 +45,17 @@ std::vector<reading::Reading> demo_readings(double seconds) {
           reading::Attitude{{.roll = std::atan2(-now.right.y, now.up.y) / kDegree,
                              .pitch = std::asin(now.forward.y) / kDegree,
                              .yaw = std::atan2(now.forward.x, now.forward.z) / kDegree}},
-          reading::Gps{.has_fix = true, .satellites = 18, .accuracy = 0.5}};
+          reading::Gps{.has_fix = true, .satellites = 18, .accuracy = 0.5},
+          reading::Terrain{
+              .place = place, .altitude = kDemoAltitude, .clearance = now.altitude, .spacing = 1},
+          reading::Landed{}};
 }
 
 template <>
 void plan_part<"demo autopilot">(Plan& plan, Frames& frames, Telemetry& telemetry) {
   const SourceFacts& footage = plan.facts.footage;
-  if (!flies_demo(footage, FlightSettings::of(plan.settings)) || !plan.facts.needs_telemetry)
-    return;
+  const bool is_needed = plan.facts.needs_telemetry || plan.facts.can_record;
+  if (!is_needed || !flies_demo(footage, FlightSettings::of(plan.settings))) return;
   // tpudemosrc numbers its frames, those that it skips included.
   const auto fly = [&, fps = footage.fps](const Frame& frame) {
     const double seconds = static_cast<double>(GST_BUFFER_OFFSET(frame.buffer.get())) / fps;

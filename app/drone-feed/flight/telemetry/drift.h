@@ -6,11 +6,7 @@
 
 namespace tpu::feed {
 
-/// How far the position has moved in a way that the reported velocity does not bear out.
-struct Drift {
-  double metres = 0;
-};
-
+/// Measures how far the position has moved in a way that the reported velocity does not bear out.
 /// A GPS that jumps or walks off still reports the true velocity, or the autopilot's filter does.
 /// Nothing tells which of two places is right, so a drift lasts until the position comes back, or
 /// until the velocity's own error could explain it.
@@ -18,11 +14,11 @@ class DriftGauge {
  public:
   using Time = std::chrono::nanoseconds;
 
-  /// Takes every reading in the order of arrival, and answers for each position.
-  std::optional<Drift> take(Time time, const reading::Reading& reading) {
+  /// Takes every reading in the order of arrival, and answers in metres for each position.
+  double take(Time time, const reading::Reading& reading) {
     if (is_fresh_start(reading)) *this = {};
     const auto* position = std::get_if<reading::Position>(&reading);
-    if (!position) return std::nullopt;
+    if (!position) return 0;
     return measure(position->boot_time ? *position->boot_time : time, *position);
   }
 
@@ -51,13 +47,13 @@ class DriftGauge {
            std::holds_alternative<reading::Crowd>(reading);
   }
 
-  Drift measure(Time time, const reading::Position& position) {
+  double measure(Time time, const reading::Position& position) {
     const double seconds =
         std::chrono::duration<double>(time - std::exchange(last_time_, time)).count();
     const std::optional<reading::Position> last = std::exchange(last_, position);
     if (!last || seconds < -kLongestSteadyGap) {
       excess_ = whole_ = {};
-      return {};
+      return 0;
     }
     const vision::Step velocity{(last->velocity.forward + position.velocity.forward) / 2,
                                 (last->velocity.right + position.velocity.right) / 2};
@@ -71,7 +67,7 @@ class DriftGauge {
                         (kVelocityError + kSpeedErrorShare * speed) * std::abs(seconds));
     if (excess_.length() == 0) whole_ = {};
     if (whole_.length() < excess_.length()) excess_ = whole_;  // it has come back
-    return {excess_.length() > scatter ? whole_.length() : 0};
+    return excess_.length() > scatter ? whole_.length() : 0;
   }
 
   std::optional<reading::Position> last_;

@@ -42,6 +42,9 @@ struct Around {
     return gap() <= kFreshState ? std::optional(nearest->second) : std::nullopt;
   }
 
+  /// For what holds until it is replaced.
+  std::optional<Kind> latest() const { return before ? std::optional(before->second) : state(); }
+
   Time time;
   const Timed<Kind>*before = nullptr, *after = nullptr, *nearest = nullptr;
 };
@@ -72,6 +75,13 @@ std::optional<reading::Zoom> estimate(const Around<reading::Zoom>& around) {
   return reading::Zoom{share ? std::lerp(from, around.after->second.hfov_degrees, *share) : from};
 }
 
+// A log's first position may come a moment before its home.
+std::optional<reading::Home> estimate(const Around<reading::Home>& around) {
+  const bool is_settled_soon = around.before && around.before->second.is_guess && around.after &&
+                               seconds_of(around.after->first - around.time) <= kFreshState;
+  return is_settled_soon ? around.after->second : around.latest();
+}
+
 /// The greater of a field's values just before and just after.
 template <class Kind, class Value>
 Value worst(const Around<Kind>& around, Value Kind::*field) {
@@ -88,11 +98,46 @@ std::optional<Kind> estimate_angles(const Around<Kind>& around) {
   if (around.gap() > kFreshPose) return std::nullopt;
   Kind estimated = around.nearest->second;
   if (const std::optional<double> share = around.share()) {
-    estimated.angles = between(vision::Rotation::of(around.before->second.angles),
-                               vision::Rotation::of(around.after->second.angles), *share)
+    estimated.angles = vision::between(vision::Rotation::of(around.before->second.angles),
+                                       vision::Rotation::of(around.after->second.angles), *share)
                            .angles();
   }
   return estimated;
+}
+
+/// The ground's height above the take-off point, if the report is fresh and of the ground beneath
+/// the aircraft. An autopilot also reports on any place that a ground station asks about.
+template <class Series>
+std::optional<double> rise_of(const Series& all, const Timed<reading::Terrain>& report, Time time) {
+  constexpr double kFurthest = 50;
+  const auto then = estimate(Around<reading::Position>(all, report.first));
+  if (!then || std::abs(seconds_of(time - report.first)) > kFreshState ||
+      step_between(then->place, report.second.place).length() > kFurthest) {
+    return std::nullopt;
+  }
+  return then->height - report.second.clearance;
+}
+
+// The slope between two reports is followed, as a step at each would seem to move every object.
+template <class Series>
+std::optional<reading::Terrain> terrain_beneath(const Series& all, Time time,
+                                                const reading::Position& now) {
+  constexpr double kMostSpansAhead = 2;
+  const Around<reading::Terrain> around(all, time);
+  const Timed<reading::Terrain>* const nearest = around.nearest;
+  std::optional<double> rise = nearest ? rise_of(all, *nearest, time) : std::nullopt;
+  if (!rise) return std::nullopt;
+  const auto* other = around.share() && nearest == around.before
+                          ? around.after
+                          : Around<reading::Terrain>(all, nearest->first - Time(1)).before;
+  if (const auto other_rise = other ? rise_of(all, *other, time) : std::nullopt) {
+    const double share =
+        seconds_of(time - nearest->first) / seconds_of(other->first - nearest->first);
+    rise = std::lerp(*rise, *other_rise, std::max(share, -kMostSpansAhead));
+  }
+  reading::Terrain terrain = nearest->second;
+  terrain.clearance = now.height - *rise;
+  return terrain;
 }
 
 }  // namespace
@@ -114,8 +159,15 @@ void History::insert(Time time, const Kind& value) {
 }
 
 void History::add(Time time, const reading::Reading& reading) {
-  std::visit([&](const auto& value) { insert(time, value); }, reading);
-  if (const std::optional<Drift> drift = gauge_.take(time, reading)) insert(time, *drift);
+  const double drift = gauge_.take(time, reading);
+  if (const std::optional<reading::Home> home = home_finder_.take(reading)) insert(time, *home);
+  if (const auto* reported = std::get_if<reading::Position>(&reading)) {
+    reading::Position position = *reported;
+    position.drift = std::max(position.drift, drift);
+    insert(time, position);
+  } else if (!std::holds_alternative<reading::Home>(reading)) {
+    std::visit([&](const auto& value) { insert(time, value); }, reading);
+  }
 }
 
 void History::forget(Time from, Time to) {
@@ -138,13 +190,16 @@ Aircraft History::at(Time time) const {
       .zoom = estimate(Around<reading::Zoom>(series_, time)),
       .gps = Around<reading::Gps>(series_, time).state(),
       .battery = Around<reading::Battery>(series_, time).state(),
+      .home = estimate(Around<reading::Home>(series_, time)),
+      .tiles = Around<reading::Tiles>(series_, time).latest().value_or(reading::Tiles{}).terrain,
       .position_gap = position.gap(),
       .attitude_gap = attitude.gap(),
-      .drift = worst(Around<Drift>(series_, time), &Drift::metres),
+      .drift = worst(position, &reading::Position::drift),
       .had_position = position.before != nullptr,
       .had_attitude = attitude.before != nullptr,
       .is_landed = worst(Around<reading::Landed>(series_, time), &reading::Landed::is_landed),
       .is_crowded = is_crowded_};
+  if (aircraft.position) aircraft.terrain = terrain_beneath(series_, time, *aircraft.position);
   if (aircraft.attitude) {
     aircraft.attitude->may_be_turned = worst(attitude, &reading::Attitude::may_be_turned);
   }
@@ -161,6 +216,30 @@ Aircraft History::at(Time time) const {
 std::optional<reading::Channels> History::channels_at(Time time) const {
   const auto* last = Around<reading::Channels>(series_, time).before;
   return last ? std::optional(last->second) : std::nullopt;
+}
+
+std::vector<reading::Reading> History::state_at(Time time) const {
+  const Aircraft aircraft = at(time);
+  std::vector<reading::Reading> state;
+  const auto keep = [&state](const auto&... known) {
+    ((known ? void(state.emplace_back(*known)) : void()), ...);
+  };
+  keep(Around<reading::Landed>(series_, time).state(), aircraft.home, aircraft.gps,
+       aircraft.position, aircraft.attitude, aircraft.gimbal, aircraft.zoom, aircraft.terrain,
+       aircraft.battery, channels_at(time));
+  if (aircraft.utc) state.emplace_back(reading::Clock{*aircraft.utc});
+  return state;
+}
+
+auto History::between(Time from, Time to) const -> Entries {
+  Entries entries;
+  const auto gather = [&]<class Kind>(const std::deque<Timed<Kind>>& series) {
+    auto next = std::ranges::upper_bound(series, from, {}, &Timed<Kind>::first);
+    for (; next != series.end() && next->first <= to; ++next) entries.emplace_back(*next);
+  };
+  std::apply([&](const auto&... series) { (gather(series), ...); }, series_);
+  std::ranges::stable_sort(entries, {}, &Entries::value_type::first);
+  return entries;
 }
 
 }  // namespace tpu::feed

@@ -4,6 +4,7 @@
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/base/loop.h"
+#include "app/drone-feed/flight/terrain/clearance.h"
 #include "tpuinfer/file.h"
 
 namespace tpu::feed {
@@ -161,7 +162,10 @@ Sight Locator::gaze(const Telemetry& telemetry, Telemetry::Time time, FrameShape
   }
   Sight sight = aim(aircraft, shape);
   if (!sight || !aircraft.position) return sight;
-  sight->viewpoint.height = std::max(0.0, aircraft.position->height);
+  const Clearance clearance = aircraft.position->has_height ? clearance_of(aircraft) : Clearance{};
+  sight->ground = clearance.ground;
+  sight->viewpoint.place = aircraft.position->place;
+  sight->viewpoint.height = std::max(0.0, clearance.metres);
   sight->viewpoint.velocity = aircraft.position->velocity;
   return sight;
 }
@@ -175,8 +179,10 @@ Sight Locator::view(const Telemetry& telemetry, Telemetry::Time time, FrameShape
   const vision::Rotation now = sight->viewpoint.rotation;
   const auto before = rotation(telemetry.at(time, latency + from_seconds(kSpinInterval)));
   const vision::Direction turn = (now * before.value_or(now).inverse()).turn();
+  const Clearance clearance = clearance_of(aircraft);
+  sight->ground = clearance.ground;
   sight->viewpoint = {.place = aircraft.position->place,
-                      .height = aircraft.position->height,
+                      .height = clearance.metres,
                       .rotation = now,
                       .velocity = aircraft.position->velocity,
                       .spin = {turn.forward / kSpinInterval, turn.right / kSpinInterval,
@@ -187,7 +193,8 @@ Sight Locator::view(const Telemetry& telemetry, Telemetry::Time time, FrameShape
 
 Vantage Locator::at(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const {
   const Aircraft aircraft = telemetry.at(time);
-  return {view(telemetry, time, shape), aircraft.position, aircraft.utc};
+  const std::shared_ptr<const Locator> flown = telemetry.locator_at(time);
+  return {(flown ? *flown : *this).view(telemetry, time, shape), aircraft.position, aircraft.utc};
 }
 
 void warn_of_missing_view(const ViewSettings& view) {

@@ -25,8 +25,14 @@ class Locator {
  public:
   /// Reads the calibration, if there is one. Throws Error.
   explicit Locator(const ViewSettings& settings);
+  /// With the calibration in hand.
+  Locator(ViewSettings settings, std::optional<vision::Calibration> calibration)
+      : settings_(std::move(settings)), calibration_(std::move(calibration)) {}
 
-  /// It allows for the camera's latency.
+  const ViewSettings& settings() const { return settings_; }
+  const std::optional<vision::Calibration>& calibration() const { return calibration_; }
+
+  /// It allows for the camera's latency. A recording's own camera takes the place of this one.
   Vantage at(const Telemetry& telemetry, Telemetry::Time time, FrameShape shape) const;
   /// Which way the camera looks in flight, which takes no GPS. The height is 0 if it is not known.
   vision::OrReason<vision::GroundView> gaze(const Telemetry& telemetry, Telemetry::Time time,

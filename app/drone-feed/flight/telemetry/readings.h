@@ -6,12 +6,14 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <variant>
 
 #include "app/drone-feed/base/utc.h"
 #include "plugins/vision/ground/earth.h"
 #include "plugins/vision/ground/rotation.h"
+#include "plugins/vision/ground/terrain.h"
 
 namespace tpu::reading {
 
@@ -23,6 +25,27 @@ struct Position {
   bool has_height = true;
   double height_doubt = 0;  // metres by which a move of home may have put it out
   std::optional<std::chrono::milliseconds> boot_time;  // by the flight controller's clock
+  double drift = 0;  // metres that it has moved, and the velocity does not bear out
+};
+
+/// The take-off point.
+struct Home {
+  vision::Place place;
+  double altitude = 0;
+  bool is_guess = false;  // it is only where the aircraft was first heard of
+};
+
+/// The ground beneath the aircraft, by the autopilot's own map.
+struct Terrain {
+  vision::Place place;
+  double altitude = 0;
+  double clearance = 0;  // metres that the aircraft is above it
+  double spacing = 0;    // metres between that map's samples
+};
+
+/// The part of the terrain tiles that was in use.
+struct Tiles {
+  std::shared_ptr<const vision::Terrain> terrain;
 };
 
 /// Of the airframe, with its yaw from north.
@@ -84,8 +107,8 @@ inline bool is_real(vision::Place place) {
          std::abs(place.longitude) <= 180;
 }
 
-using Reading =
-    std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery, Landed, Zoom, Crowd>;
+using Reading = std::variant<Position, Attitude, Gimbal, Gps, Clock, Channels, Battery, Landed,
+                             Zoom, Crowd, Home, Terrain, Tiles>;
 
 /// Takes a reading, with when it was measured.
 using Handler = std::function<void(std::chrono::nanoseconds, const Reading&)>;

@@ -10,7 +10,14 @@ namespace {
 
 constexpr std::chrono::seconds kMemory(30);
 constexpr std::chrono::milliseconds kLeastShift(1);
-constexpr size_t kMostShifts = 1000;
+constexpr size_t kMostShifts = 1000, kMostTileChanges = 8;
+
+/// The entry in force at that time, or null.
+template <class Value>
+const Value* in_force(const std::map<Telemetry::Time, Value>& changes, Telemetry::Time time) {
+  const auto next = changes.upper_bound(time);
+  return next == changes.begin() ? nullptr : &std::prev(next)->second;
+}
 
 }  // namespace
 
@@ -40,14 +47,53 @@ Telemetry::Time Telemetry::in_history(Time time) const {
   return time - (next == shifts_.begin() ? next : std::prev(next))->by;
 }
 
+void Telemetry::change_stretch(Time start, const std::function<void(Stretch&)>& change) {
+  const std::lock_guard lock(mutex_);
+  change(stretches_[start]);
+}
+
+void Telemetry::set_tiles(Time from, std::shared_ptr<const vision::Terrain> tiles) {
+  const std::lock_guard lock(mutex_);
+  tiles_[from] = std::move(tiles);
+  if (tiles_.size() > kMostTileChanges) tiles_.erase(tiles_.begin());
+}
+
+const History& Telemetry::history_at(Time time) const {
+  const Stretch* stretch = replaying_ ? nullptr : in_force(stretches_, time);
+  return stretch ? stretch->history : history_;
+}
+
 Aircraft Telemetry::at(Time time, Time earlier) const {
   const std::lock_guard lock(mutex_);
-  return Locator::judge(history_.at(in_history(time) - earlier));
+  Aircraft aircraft = Locator::judge(history_at(time).at(in_history(time) - earlier));
+  if (const auto* tiles = in_force(tiles_, time)) aircraft.tiles = *tiles;
+  const Stretch* stretch = replaying_ ? nullptr : in_force(stretches_, time);
+  if (stretch && !stretch->lack.empty()) aircraft.problem = stretch->lack;
+  return aircraft;
 }
 
 std::optional<reading::Channels> Telemetry::channels_at(Time time) const {
   const std::lock_guard lock(mutex_);
-  return history_.channels_at(in_history(time));
+  return history_at(time).channels_at(in_history(time));
+}
+
+std::shared_ptr<const Locator> Telemetry::locator_at(Time time) const {
+  const std::lock_guard lock(mutex_);
+  const Stretch* stretch = in_force(stretches_, time);
+  return stretch ? stretch->locator : nullptr;
+}
+
+std::vector<reading::Reading> Telemetry::state_at(Time time) const {
+  const std::lock_guard lock(mutex_);
+  return history_at(time).state_at(in_history(time));
+}
+
+History::Entries Telemetry::between(Time from, Time to) const {
+  const std::lock_guard lock(mutex_);
+  const Time shift = to - in_history(to);
+  History::Entries entries = history_at(to).between(from - shift, to - shift);
+  for (auto& [time, reading] : entries) time += shift;
+  return entries;
 }
 
 }  // namespace tpu::feed

@@ -9,9 +9,9 @@
 
 #include "app/drone-feed/flight/mavlink/log_file.h"
 #include "app/drone-feed/flight/mavlink/vehicle.h"
+#include "app/drone-feed/flight/mavlink/writing.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
 #include "tests/support/corpus.h"
-#include "tests/support/mavlink_writer.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {

@@ -5,10 +5,10 @@
 #include <iostream>
 #include <utility>
 
+#include "app/drone-feed/flight/mavlink/writing.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "plugins/vision/demo/course.h"
 #include "plugins/vision/demo/flight.h"
-#include "tests/support/mavlink_writer.h"
 
 int main(int count, char** arguments) try {
   using namespace tpu;

@@ -1,9 +1,10 @@
-// What an autopilot would send, and a ground station would log.
-#pragma once
+#include "app/drone-feed/flight/mavlink/writing.h"
 
-#include "app/drone-feed/flight/mavlink/readings.h"
+#include <algorithm>
+#include <limits>
 
 namespace tpu::mavlink {
+namespace {
 
 struct ReportWriter {
   static constexpr Address kSender{1, 1};
@@ -16,7 +17,9 @@ struct ReportWriter {
 
   template <class Integer = int32_t>
   static Integer whole(double value) {
-    return static_cast<Integer>(std::llround(value));
+    using Limits = std::numeric_limits<Integer>;
+    return static_cast<Integer>(
+        std::clamp<int64_t>(std::llround(value), Limits::min(), Limits::max()));
   }
 
   Packet operator()(const reading::Position& position) const {
@@ -68,7 +71,8 @@ struct ReportWriter {
   Packet operator()(const reading::Landed& landed) const {
     return pack(Heartbeat{.type = kQuadrotor,
                           .base_mode = landed.is_landed ? uint8_t{0} : kArmed,
-                          .system_status = landed.is_landed ? kStandby : kActive},
+                          .system_status = landed.is_landed ? kStandby : kActive,
+                          .mavlink_version = 3},
                 kSender);
   }
   Packet operator()(const reading::Crowd& crowd) const {
@@ -76,14 +80,29 @@ struct ReportWriter {
     beat.sender.system += crowd.is_crowded;
     return beat;
   }
+  Packet operator()(const reading::Home& home) const {
+    return pack(HomePosition{whole(home.place.latitude * 1e7), whole(home.place.longitude * 1e7),
+                             whole(home.altitude * 1e3)},
+                kSender);
+  }
+  Packet operator()(const reading::Terrain& terrain) const {
+    return pack(TerrainReport{whole(terrain.place.latitude * 1e7),
+                              whole(terrain.place.longitude * 1e7), float(terrain.altitude),
+                              float(terrain.clearance), whole<uint16_t>(terrain.spacing)},
+                kSender);
+  }
+  Packet operator()(const reading::Tiles& /*tiles*/) const {
+    return pack(EncapsulatedData{}, kSender);
+  }
 };
 
-/// The message that an autopilot of system 1 would send.
-inline Packet write_report(const reading::Reading& reading, std::chrono::milliseconds boot_time) {
+}  // namespace
+
+Packet write_report(const reading::Reading& reading, std::chrono::milliseconds boot_time) {
   return std::visit(ReportWriter{static_cast<uint32_t>(boot_time.count())}, reading);
 }
 
-inline std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet) {
+std::vector<uint8_t> log_entry(UtcTime time, const Packet& packet) {
   std::vector<uint8_t> entry(8);
   for (size_t i = 0; i < entry.size(); ++i) {
     entry[i] = static_cast<uint8_t>(time.time_since_epoch().count() >> (56 - 8 * i));
