@@ -13,8 +13,9 @@ class Frames {
     Nanoseconds time, into_video;
   };
 
-  Channel<const Timing> timing;  // before the frame itself
-  Channel<Frame> unsearched;     // for a subscriber to add what helps the detector
+  Channel<const Timing> timing;   // before the frame itself
+  Channel<Frame> unsearched;      // for a subscriber to add what helps the detector
+  Channel<const Frame> inferred;  // with the detector's own results, which the tracker replaces
   /// Each picture with its results, before anything is drawn on it. Only a copy may be kept.
   Channel<const Frame> clean;
   Channel<const Frame> drawn;

@@ -192,16 +192,18 @@ bool Pipeline::rewind() {
 }
 
 void Pipeline::view_input_of(GstElement* element, FrameViewer viewer) {
-  viewer_ = std::move(viewer);
-  const auto lend = [](GstPad* pad, GstPadProbeInfo* info, gpointer self) {
+  FrameViewer& guarded =
+      viewers_.emplace_back([this, viewer = std::move(viewer)](const Frame& frame) {
+        loop_.guard([&] { viewer(frame); });
+      });
+  const auto lend = [](GstPad* pad, GstPadProbeInfo* info, gpointer taker) {
     const Frame frame{Owned<GstBuffer>(gst_buffer_ref(GST_PAD_PROBE_INFO_BUFFER(info))),
                       Owned<GstCaps>(gst_pad_get_current_caps(pad))};
-    Pipeline& pipeline = *static_cast<Pipeline*>(self);
-    if (frame.caps) pipeline.loop_.guard([&] { pipeline.viewer_(frame); });
+    if (frame.caps) (*static_cast<FrameViewer*>(taker))(frame);
     return GST_PAD_PROBE_OK;
   };
   const Owned<GstPad> input(gst_element_get_static_pad(element, "sink"));
-  gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_BUFFER, lend, this, nullptr);
+  gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_BUFFER, lend, &guarded, nullptr);
 }
 
 GstElement* Pipeline::find(std::string_view factory) const {

@@ -7,6 +7,7 @@
 
 #include <condition_variable>
 #include <functional>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -89,7 +90,7 @@ class Pipeline {
 
   Loop& loop_ = Loop::current();
   Handlers handlers_;
-  FrameViewer viewer_;
+  std::list<FrameViewer> viewers_;
   std::string name_;
   std::mutex mutex_;  // covers ended_
   std::condition_variable end_reached_;

@@ -57,6 +57,10 @@ Annotator::Annotator(const VideoSettings& settings, Capture& capture, Frames& fr
       settings_(settings),
       pipeline_("inference", plan_annotator(settings),
                 {.on_frame = std::bind_front(&Frames::deliver, &frames)}) {
+  if (GstElement* tracker = pipeline_.find("tputrack")) {
+    pipeline_.view_input_of(tracker,
+                            [&frames](const Frame& frame) { frames.inferred.send(frame); });
+  }
   pipeline_.view_input_of(overlay_, [this, &frames](const Frame& frame) {
     frames.clean.send(frame);
     const std::lock_guard lock(mutex_);

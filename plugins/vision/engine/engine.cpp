@@ -42,6 +42,17 @@ DecodeSettings for_area(DecodeSettings settings, const Box& area, const InputPic
   return settings;
 }
 
+// A crop leaves some of the region out, and enlarging a picture adds nothing to it.
+Shown shown_in(const Look& look, int model_width) {
+  const Placement& fit = look.placement;
+  const Box& area = look.area;
+  const Box input{
+      area.left + fit.frame_x(0) * area.width(), area.top + fit.frame_y(0) * area.height(),
+      area.left + fit.frame_x(1) * area.width(), area.top + fit.frame_y(1) * area.height()};
+  return {intersection(area, input),
+          std::min<float>(look.frame_width, model_width / input.width())};
+}
+
 }  // namespace
 
 Engine::Engine(std::unique_ptr<Session> session, EngineOptions options, const Tuning& tuning)
@@ -282,7 +293,11 @@ Time Engine::publish(Slot& slot, std::span<Look> looks) {
   const Job& job = jobs_[slot.index()];
   const InputPicture& picture = job.picture;
   double inference_ms = 0;
-  for (const Look& look : looks) inference_ms += look.found.inference_ms;
+  std::vector<Shown> shown;
+  for (const Look& look : looks) {
+    inference_ms += look.found.inference_ms;
+    if (!look.subject) shown.push_back(shown_in(look, analyzer_.picture().width));
+  }
   Result result = survey_->combine(looks, for_area(job.settings, kWholeFrame, picture));
   result.sequence = ++sequence_;
   result.pts_ns = picture.pts_ns;
@@ -291,7 +306,7 @@ Time Engine::publish(Slot& slot, std::span<Look> looks) {
   result.backend = session_->backend();
   result.inference_ms = inference_ms;
   result.threshold = job.settings.threshold;
-  const auto report = std::make_shared<const Report>(std::move(result));
+  const auto report = std::make_shared<const Report>(std::move(result), std::move(shown));
   const Time ready = Clock::now();
   {
     const std::lock_guard lock(mutex_);

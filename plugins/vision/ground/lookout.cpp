@@ -34,6 +34,17 @@ double least_sink_to_terrain(const GroundView& view, double range) {
 
 }  // namespace
 
+bool could_find_person(const GroundView& view, const Location& where, double width) {
+  constexpr double kShoulderMetres = 0.6;
+  const double per_metre = view.lens.focal_x * width / where.range;
+  if (kPersonMetres * per_metre < kFewPixels) return false;
+  // From straight above, one who stands is only a head and shoulders.
+  const double side_on =
+      std::min(1.0, step_between(view.viewpoint.place, where.place).length() / where.range);
+  const double from_above = std::sqrt(1 - side_on * side_on);
+  return (kPersonMetres * side_on + kShoulderMetres * from_above) * per_metre >= kLeastPixels;
+}
+
 void Lookout::trace_rays(const GroundView& view) {
   lens_ = view.lens;
   aspect_ = view.aspect;

@@ -11,6 +11,10 @@ namespace tpu::vision {
 
 inline constexpr double kPersonMetres = 1.7, kCarMetres = 4.5;
 
+/// Whether a person at that place is large enough to be found, by a detector that sees the frame
+/// `width` pixels wide.
+bool could_find_person(const GroundView& view, const Location& where, double width);
+
 struct Prospect {
   /// Those that show only sky, or ground that is too far away for anything to be found.
   Cells skipped;

@@ -65,8 +65,9 @@ class FrameSurvey final : public Survey {
     // The whole frame shrinks so much that the smaller picture will do.
     const bool whole = area == kWholeFrame;
     Scaler& scaler = whole ? *whole_scaler_ : *tiles_->scaler;
-    scaler.scale(whole ? frame : crop(aids.scan ? *aids.scan : frame, *region), tensor);
-    return Look{area, scaler.placement(), tracker_ != nullptr};
+    const Frame& source = whole || !aids.scan ? frame : *aids.scan;
+    scaler.scale(whole ? source : crop(source, *region), tensor);
+    return Look{area, scaler.placement(), tracker_ != nullptr, {}, source.format.width};
   }
 
   Result combine(std::span<Look> looks, const DecodeSettings& settings) const override {
