@@ -26,7 +26,7 @@ ALLOWED = {
     "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/runtime"] + APP,
                    ["CLI", "nlohmann", "curl", "opencv2"]),
     "app/drone-feed": (VISION + ["plugins/gst/meta", "models/store"] + APP,
-                       ["gst", "glib", "gio", "libsoup", "CLI", "toml++", "nlohmann"]),
+                       ["gst", "glib", "gio", "libsoup", "CLI", "toml++", "nlohmann", "minizip"]),
 }
 # For each folder of drone-feed, the others that it may include. Only the files at its top, and the
 # single pass, assemble them.

@@ -6,6 +6,7 @@ pkg_check_modules(DRM REQUIRED IMPORTED_TARGET libdrm)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 pkg_check_modules(SOUP REQUIRED IMPORTED_TARGET libsoup-3.0>=3.2)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 include(../common/Common.cmake)
@@ -16,13 +17,14 @@ tpuinfer_target(tpu_protocols FOLDERS flight/mavlink flight/msp)
 target_link_libraries(tpu_protocols PUBLIC tpu::vision)
 
 include(web/Page.cmake)
-add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp flight/flight_settings.cpp ${page_source})
+add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp review.cpp flight/flight_settings.cpp
+  ${page_source})
 tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry flight/terrain once
   outputs search video web)
 target_link_libraries(tpu_feed
   PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common tpu_protocols PkgConfig::FEED_GST
     Threads::Threads
-  PRIVATE PkgConfig::DRM PkgConfig::SOUP PkgConfig::TURBOJPEG CLI11::CLI11
+  PRIVATE PkgConfig::DRM PkgConfig::MINIZIP PkgConfig::SOUP PkgConfig::TURBOJPEG CLI11::CLI11
     nlohmann_json::nlohmann_json)
 target_include_directories(tpu_feed SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_definitions(tpu_feed PRIVATE TPUINFER_VERSION="${PROJECT_VERSION}")

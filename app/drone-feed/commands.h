@@ -14,6 +14,9 @@ void check_for_one_pass(const Settings& settings, const std::string& output);
 /// Goes through that source, and gives the exit status.
 int pass_once(Program& program, const CommandLine& line, const Settings& settings);
 
+/// Serves the page for the folder of --review until it is stopped, and gives the exit status.
+int review(Program& program, const CommandLine& line, Settings settings);
+
 /// Prints the pipelines that the plan would build, notes what this machine lacks for them, and
 /// checks its parts. It opens no socket and no Coral, and changes no file.
 void print_check(const Plan& plan);

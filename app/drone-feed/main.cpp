@@ -16,6 +16,7 @@ int run(int count, char** arguments) {
   // A closed pipe or a file at its size limit is an error for one output, not the end of all.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  if (!line.review.empty()) return review(program, line, settings);
   const std::string results = settings.text("inference.results");
   if (!line.check && (results == "-" || results == "/dev/stdout")) keep_log_off_standard_output();
   if (!line.check) return (settings.once ? pass_once : serve)(program, line, settings);

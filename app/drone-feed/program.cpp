@@ -1,6 +1,5 @@
 #include "app/drone-feed/program.h"
 
-#include "app/drone-feed/search/store.h"
 #include "app/drone-feed/video/annotator.h"
 
 namespace tpu::feed {
@@ -16,10 +15,11 @@ Plan Program::plan(const Settings& settings, Facts known) {
   plan_part<"results">(plan, frames);
   plan_part<"snapshot">(plan, frames);
   plan_part<"view and switches">(plan, frames, telemetry, controls);
-  plan_part<"spotter">(plan, frames, telemetry, logbook, controls, alerts, check_classes);
+  plan_part<"spotter">(plan, frames, telemetry, searches, footage, controls, alerts, reports,
+                       check_classes);
   plan_part<"lookout">(plan, frames, telemetry, reports, alerts);
-  plan_part<"keeper">(plan, logbook);
-  plan_part<"page">(plan, frames, telemetry, logbook, controls, live, status);
+  plan_part<"keeper">(plan, searches);
+  plan_part<"page">(plan, frames, telemetry, searches, controls, live, status);
   plan_part<"rtsp">(plan, frames);
   plan_part<"encoder">(plan, frames);
   plan_part<"mavlink">(plan, telemetry, alerts, controls, frames, status);
@@ -30,9 +30,16 @@ Plan Program::plan(const Settings& settings, Facts known) {
   return plan;
 }
 
+Plan Program::plan_review(const Settings& settings) {
+  Plan plan{settings, {.finds_sightings = true, .is_review = true}};
+  plan_part<"keeper">(plan, searches);
+  plan_part<"page">(plan, frames, telemetry, searches, controls, live, status);
+  return plan;
+}
+
 void Program::check_for_losses(const Settings& settings) const {
   const std::string folder = settings.get<SightingSettings>().folder;
-  if (!folder.empty()) report_losses(logbook, folder);
+  if (!folder.empty()) searches.report_losses(folder);
 }
 
 }  // namespace tpu::feed

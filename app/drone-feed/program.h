@@ -4,7 +4,7 @@
 #include "app/drone-feed/base/footage.h"
 #include "app/drone-feed/config/live_settings.h"
 #include "app/drone-feed/flight/telemetry/telemetry.h"
-#include "app/drone-feed/search/logbook.h"
+#include "app/drone-feed/search/searches.h"
 #include "app/drone-feed/video/capture.h"
 
 namespace tpu::feed {
@@ -15,6 +15,7 @@ struct Program {
 
   /// Throws Error for settings that do not go together.
   Plan plan(const Settings& settings, Facts known = {});
+  Plan plan_review(const Settings& settings);
   /// Once the crew has finished, throws Error if sightings never reached their folder.
   void check_for_losses(const Settings& settings) const;
 
@@ -25,7 +26,8 @@ struct Program {
   AlertChannel alerts;
   Channel<const Status> reports;  // to be written on the picture
   Telemetry telemetry;
-  Logbook logbook;
+  const std::shared_ptr<Searches> shared_searches = std::make_shared<Searches>();
+  Searches& searches = *shared_searches;
   Crew crew;
   const StatusReader status = [this, supply = Undervoltage()] {
     Status now = crew.status();

@@ -39,6 +39,12 @@ std::shared_ptr<OpenFile> open_within(const std::filesystem::path& folder,
   return std::make_shared<OpenFile>(OpenFile{std::move(opened), facts.st_size});
 }
 
+std::string why_unreadable(const std::filesystem::path& folder) {
+  std::error_code error;
+  const std::filesystem::directory_iterator listing(folder, error);
+  return error ? concat("cannot read ", folder.string(), ": ", error.message()) : "";
+}
+
 bool matches(const char* pattern, const std::string& name) {
   return g_regex_match_simple(pattern, name.c_str(), G_REGEX_RAW, GRegexMatchFlags{});
 }

@@ -25,6 +25,8 @@ struct OpenFile {
 /// A plain file, for reading, or null. It follows no link below the folder.
 std::shared_ptr<OpenFile> open_within(const std::filesystem::path& folder,
                                       const std::filesystem::path& name);
+/// Why a folder cannot be listed, or nothing if it can.
+std::string why_unreadable(const std::filesystem::path& folder);
 /// Whether a name fits a regular expression.
 bool matches(const char* pattern, const std::string& name);
 

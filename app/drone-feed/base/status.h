@@ -52,6 +52,7 @@ struct Facts {
   bool tracks = false, shows_status = false, finds_sightings = false;
   bool has_screen = false, can_record = false, needs_encoder = false;
   bool needs_telemetry = false;  // only then is a flight controller asked for it
+  bool is_review = false;        // there are no pictures, only the runs in a folder
   bool rtsp_has_password = false;
   uint16_t udp_port = 0;
   int bitrate_kbps = 0;

@@ -32,6 +32,7 @@ Exit status:
 Examples:
   $ drone-feed --source demo
   $ drone-feed --source demo --web 127.0.0.1:8080 --sightings seen
+  $ drone-feed --review seen
   $ drone-feed --source flight.mp4 --backend sim
   $ drone-feed --source flight.mp4 --once --output annotated.mp4
   $ drone-feed --classes person --record clips --udp 127.0.0.1:5602)";
@@ -114,6 +115,11 @@ void declare_flags(CLI::App& app, CommandLine& line) {
   app.add_option("--output", line.output, "With --once: write the annotated video, as MP4")
       ->type_name("FILE")
       ->needs(once);
+  app.add_option("--review", line.review,
+                 "Serve the page for a sightings folder, to judge it with no camera or Coral")
+      ->type_name("DIR")
+      ->check([](const std::string& folder) { return folder.empty() ? "it needs a folder" : ""; })
+      ->excludes(once, "--check", "--source", "--sightings");
   const auto take_duration = [&line](double seconds) { set_duration(line, seconds); };
   app.add_option_function<double>(
          "--duration", take_duration,

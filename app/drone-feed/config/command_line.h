@@ -11,7 +11,7 @@ struct CommandLine {
   SettingsOrigin origin;
   bool check = false;
   double duration_seconds = 0;  // 0: until stopped
-  std::string output;
+  std::string output, review;
   /// Set when help, the version or a usage error has been printed, and nothing is left to do.
   std::optional<int> exit_status;
 };

@@ -1,9 +1,13 @@
 #include "app/drone-feed/search/journal.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <fstream>
 
 #include "app/common/json.h"
+#include "app/drone-feed/base/owned.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
@@ -11,6 +15,10 @@ namespace tpu::feed {
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::kNone, nullptr},
                                        {Verdict::kConfirmed, "confirmed"},
                                        {Verdict::kDismissed, "dismissed"}})
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Membership::Kind, {{Membership::Kind::kFlight, "flight"},
+                                                {Membership::Kind::kDemo, "demo"},
+                                                {Membership::Kind::kSinglePass, "once"}})
 
 namespace {
 
@@ -28,6 +36,20 @@ Json entry_for(Place place) { return {rounded(place.latitude, 7), rounded(place.
 
 Place place_in(const Json& entry) { return {entry.at(0), entry.at(1)}; }
 
+Json entry_for(const Likeness& likeness) {
+  Json entry = {rounded(likeness.length, 2), rounded(likeness.width, 2),
+                rounded(likeness.spread, 2), rounded(likeness.range, 1), likeness.has_left};
+  if (likeness.colour) entry.push_back(*likeness.colour);
+  return entry;
+}
+
+Likeness likeness_in(const Json& entry) {
+  Likeness likeness{entry.at(0), entry.at(1), entry.at(2), entry.at(3), {}, entry.at(4)};
+  if (entry.size() > 5) likeness.colour = entry[5].get<Colour>();
+  return likeness;
+}
+
+// No entry holds another object, so that entry_in() can find where one begins.
 Json entry_for(const Sighting& sighting) {
   Json entry = {{"sighting", sighting.id},
                 {"label", sighting.label},
@@ -48,7 +70,14 @@ Json entry_for(const Sighting& sighting) {
     for (const float side : {box->left, box->top, box->right, box->bottom}) {
       entry["box"].push_back(rounded(side, 3));
     }
+    entry["picture_quality"] = rounded(sighting.photo_quality, 5);
   }
+  if (sighting.likeness) entry["likeness"] = entry_for(*sighting.likeness);
+  if (sighting.recording) {
+    entry["recording"] = sighting.recording->file;
+    entry["recording_seconds"] = rounded(sighting.recording->seconds, 2);
+  }
+  if (sighting.first_run) entry["first_run"] = sighting.first_run;
   if (sighting.verdict != Verdict::kNone) entry["verdict"] = sighting.verdict;
   return entry;
 }
@@ -63,7 +92,12 @@ Sighting sighting_in(const Json& entry) {
                     .radius = entry.value("radius_m", 0.0),
                     .moving = entry.value("moving", false),
                     .why_no_place = entry.value("no_position", ""),
-                    .verdict = entry.value("verdict", Verdict::kNone)};
+                    .verdict = entry.value("verdict", Verdict::kNone),
+                    .photo_quality = entry.value("picture_quality", 0.0),
+                    .first_run = entry.value("first_run", 0)};
+  if (entry.contains("likeness")) sighting.likeness = likeness_in(entry["likeness"]);
+  if (entry.contains("recording"))
+    sighting.recording = Moment{entry["recording"], entry.at("recording_seconds")};
   if (entry.contains("score")) sighting.score = entry["score"].get<float>();
   if (entry.contains("place")) sighting.place = place_in(entry["place"]);
   if (entry.contains("seen_from")) sighting.seen_from = place_in(entry["seen_from"]);
@@ -98,6 +132,13 @@ void apply_entry(const Json& entry, RunRecord& run) {
     run.sightings[sighting.id] = sighting;
   } else if (entry.contains("path")) {
     run.path.push_back(point_in(entry));
+  } else if (entry.contains("searched")) {
+    for (const Json& cells : entry["searched"]) {
+      const Strip strip{cells.at(0), cells.at(1), cells.at(2)};
+      if (strip.is_on_earth()) run.searched.push_back(strip);
+    }
+  } else if (entry.contains("search")) {
+    run.membership = Membership{entry["search"], entry.at("kind"), entry.at("gps_time")};
   } else if (entry.contains("withdrawn")) {
     run.sightings.erase(entry["withdrawn"].get<int>());
   } else if (entry.contains("clock_step_ms")) {
@@ -140,6 +181,8 @@ void guess_heading(RunRecord& run) {
 
 }  // namespace
 
+Json journal_entry(const Sighting& sighting) { return entry_for(sighting); }
+
 std::string journal_heading(const RunRecord& run) {
   return line_for({{"format", kFormat},
                    {"version", kVersion},
@@ -147,11 +190,20 @@ std::string journal_heading(const RunRecord& run) {
                    {"source", run.source}});
 }
 
+std::string journal_membership(Membership membership, int run) {
+  return line_for({{"search", membership.search ? membership.search : run},
+                   {"kind", membership.kind},
+                   {"gps_time", membership.has_gps_time}});
+}
+
 std::string journal_lines(const RunRecord& changes) {
   std::string lines;
   for (const auto& [id, sighting] : changes.sightings) lines += line_for(entry_for(sighting));
   for (const int id : changes.withdrawn) lines += line_for({{"withdrawn", id}});
   for (const PathPoint& point : changes.path) lines += line_for(entry_for(point));
+  Json strips;
+  for (const auto [row, first, end] : changes.searched) strips.push_back({row, first, end});
+  if (!strips.empty()) lines += line_for({{"searched", std::move(strips)}});
   return lines;
 }
 
@@ -160,6 +212,11 @@ std::string journal_clock_step(UtcTime::duration step) {
 }
 
 bool is_journal(const std::filesystem::path& file) { return version_of(file) != 0; }
+
+bool is_being_written(const std::filesystem::path& file) {
+  const Descriptor journal(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  return flock(journal.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 bool journal_ends_with(const std::filesystem::path& file, std::string_view text) {
   std::ifstream stream(file, std::ios::binary);
@@ -179,15 +236,25 @@ RunRecord read_journal(const std::filesystem::path& file, Extent extent) {
   check_journal_version(file);
   RunRecord run;
   std::ifstream stream(file, std::ios::binary);
-  int lines = 0;
-  for (std::string line; std::getline(stream, line);) {
+  const auto apply = [&run](const std::string& line) {
     try {
       apply_entry(entry_in(line), run);
     } catch (const Json::exception&) {
       // It was cut short, or the disk never got it.
     }
-    if (extent == Extent::kOpening && (!run.path.empty() || ++lines == kMostOpeningLines)) break;
+  };
+  int lines = 0;
+  std::string last_point;
+  for (std::string line; std::getline(stream, line);) {
+    if (extent != Extent::kOutline || lines == 0 || line.starts_with("{\"search\"")) {
+      apply(line);
+    } else if (line.starts_with("{\"path\"") && line.ends_with('}')) {
+      last_point = line;
+    }
+    ++lines;
+    if (extent == Extent::kOpening && (!run.path.empty() || lines == kMostOpeningLines)) break;
   }
+  apply(last_point);
   if (stream.bad()) fail(ErrorCode::kIo, "its journal cannot be read");
   if (run.source.empty()) guess_heading(run);
   return run;

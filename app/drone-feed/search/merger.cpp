@@ -82,7 +82,7 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
   if (!glimpse.footing) return view;
   const auto& [location, length, width, whole] = *glimpse.footing;
   if (!origin_) origin_ = location.place;
-  const double spread = std::max(location.spread, 0.1), variance = spread * spread;
+  const double spread = std::max(location.spread, kLeastSpread);
   view.estimate = view.latest = {
       .at = offset_between(*origin_, location.place),
       .sight = offset_between(look.aircraft.value_or(location.place), location.place),
@@ -93,9 +93,31 @@ ViewSummary Merger::weigh(const Look& look, const Glimpse& glimpse) {
       .width = width,
       .seconds = look.seconds,
       .wholeness = whole ? 1.0 : 0.0,
-      // Far views are many and their errors alike, so they count for less than 1 / spread^2.
-      .weight = (whole ? 1 : kPartWeight) * std::max(glimpse.score, 0.01F) / (variance * variance)};
+      .weight = (whole ? 1 : kPartWeight) * weight_of_view(glimpse.score, spread)};
   return view;
+}
+
+void Merger::recall() {
+  for (auto entry = known_.begin(); entry != known_.end();) {
+    const bool is_unseen = entry->second.summary.views == 0;
+    if (is_unseen) unfile(entry->first);
+    entry = is_unseen ? known_.erase(entry) : std::next(entry);
+  }
+  to_place_ = logbook_.inherited();
+}
+
+void Merger::place_recalled() {
+  for (const auto& [id, sighting] : std::exchange(to_place_, {})) {
+    if (sighting.is_mark() || !sighting.place || known_.contains(id)) continue;
+    const Offset sight =
+        offset_between(sighting.seen_from.value_or(*sighting.place), *sighting.place);
+    const bool has_left = sighting.likeness && sighting.likeness->has_left;
+    known_[id] = {
+        .summary = summary_from_earlier(sighting, offset_between(*origin_, *sighting.place), sight),
+        .seconds_absent = has_left ? kLongestAbsence : 0,
+        .is_recalled = true};
+    file(id);
+  }
 }
 
 void Merger::take(const Look& look) {
@@ -112,6 +134,7 @@ void Merger::take(const Look& look) {
     track.was_sure |= glimpse.score >= look.threshold;
     follow(track, std::move(view));
   }
+  if (origin_) place_recalled();
   watch_dismissed(look);
   for (auto entry = tracks_.begin(); entry != tracks_.end();) {
     Track& track = entry->second;
@@ -165,7 +188,9 @@ void Merger::watch_dismissed(const Look& look) {
     if (std::hypot(step_between(from.place, place).length(), from.height) > 1.2 * fix.range)
       continue;
     if (!in_view) in_view = look.view->footprint();
-    if (encloses(*in_view, place)) known.seconds_absent += kWatchInterval;
+    if (!encloses(*in_view, place) || known.seconds_absent >= kLongestAbsence) continue;
+    known.seconds_absent += kWatchInterval;
+    if (known.seconds_absent >= kLongestAbsence && known.written.id) write(id, true);
   }
 }
 
@@ -218,17 +243,14 @@ void Merger::absorb_distant(const Track& track) {
 
 // Nothing may vanish into a dismissal that was meant for something else.
 bool Merger::may_join(int id, const Track& track) const {
-  const auto verdict_of = [this](int sighting) {
-    return logbook_.find(sighting).value_or(Sighting{}).verdict;
-  };
-  const Verdict theirs = verdict_of(id), own = verdict_of(track.sighting);
+  const Verdict theirs = logbook_.verdict_of(id), own = logbook_.verdict_of(track.sighting);
   if (theirs != Verdict::kNone && own != Verdict::kNone) return false;
   if (theirs != Verdict::kDismissed && own != Verdict::kDismissed) return true;
   const Known& known = known_.at(id);
   return known.seconds_absent < kLongestAbsence && is_surely_same(known.summary, track.summary);
 }
 
-// The second is withdrawn, unless it has a verdict and the first has none.
+// The second is withdrawn, unless it must stay and the first need not.
 bool Merger::join(int first, int second) {
   int kept = first, gone = second;
   if (!logbook_.withdraw(gone)) {
@@ -340,17 +362,21 @@ void Merger::write(int id, bool in_full) {
                     .views = summary.views,
                     .moving = summary.velocity.has_value(),
                     .seen_from = summary.seen_from,
-                    .box = summary.photo ? summary.photo->box : known.written.box};
+                    .box = summary.photo ? summary.photo->box : known.written.box,
+                    .recording = moment_at ? moment_at(summary.first) : std::nullopt};
+  if (!sighting.recording) sighting.recording = known.written.recording;
   if (const auto& fix = summary.estimate) {
     sighting.place = moved(*origin_, {fix->at.real(), fix->at.imag()});
     sighting.radius = fix->radius + (1 - fix->wholeness) * fix->length / 2;
+    sighting.likeness = {fix->length, fix->width,     fix->spread,
+                         fix->range,  summary.colour, known.seconds_absent >= kLongestAbsence};
   } else {
     sighting.why_no_place = summary.why_no_fix;
   }
   if (!in_full && !is_news && !summary.photo &&
       !differs_much(known.written, sighting, summary.estimate.value_or(Fix{}).spread))
     return;
-  if (is_news) news_.push_back(id);
+  if (is_news && !known.is_recalled) news_.push_back(id);
   known.written = sighting;
   const PhotoPtr photo = std::exchange(summary.photo, nullptr);
   logbook_.put(std::move(sighting), photo && photo->develop ? photo->develop() : photo);

@@ -42,6 +42,11 @@ class Merger {
   explicit Merger(Logbook& logbook, bool is_still = false)
       : logbook_(logbook), is_still_(is_still) {}
 
+  /// Gives the place in a recording of the frame at so many seconds, if it is set.
+  std::function<std::optional<Moment>(double seconds)> moment_at;
+
+  /// Knows the objects that the logbook has inherited, in place of any that it had before.
+  void recall();
   void take(const Look& look);
   /// Ends every track.
   void finish();
@@ -71,9 +76,11 @@ class Merger {
     Sighting written;
     double written_at = 0;
     double seconds_absent = 0;  // for which its place has been in plain view without it
+    bool is_recalled = false;
   };
 
   ViewSummary weigh(const Look& look, const Glimpse& glimpse);
+  void place_recalled();
   void follow(Track& track, ViewSummary view);
   void end(Track& track);
   void absorb_distant(const Track& track);
@@ -93,6 +100,7 @@ class Merger {
   std::optional<Place> origin_;
   std::map<int, Track> tracks_;
   std::map<int, Known> known_;
+  std::map<int, Sighting> to_place_;  // recalled, and waiting for an origin
   /// Sightings by where they are, so that a search costs the same however many there are.
   std::map<Square, std::set<int>> squares_;
   std::set<int> moving_;   // those that may have left their square

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "app/common/json.h"
-#include "app/drone-feed/search/map_files.h"
 #include "app/drone-feed/search/wording.h"
 
 namespace tpu::feed {
@@ -14,6 +13,7 @@ namespace {
 // In the drawing's own units.
 constexpr double kSide = 640, kMargin = 50;
 constexpr double kSmallestSpan = 40;  // metres
+constexpr size_t kMostNumbers = 60;   // of unjudged sightings, that leave a drawing legible
 
 std::string text_of(PlanView::Spot spot) {
   return with_decimals(spot[0], 1) + ',' + with_decimals(spot[1], 1) + ' ';
@@ -30,42 +30,45 @@ void draw_north_and_scale(std::ostream& svg, double scale) {
 
 }  // namespace
 
+const char* class_of(const Sighting& sighting) {
+  if (sighting.verdict == Verdict::kConfirmed) return "confirmed";
+  return sighting.is_mark() ? "mark" : "unjudged";
+}
+
 PlanView::Spot PlanView::spot(Place place) const {
   const auto [north, east] = step_between(origin, place);
   return {rounded(east, 1), rounded(-north, 1)};
 }
 
-std::string PlanView::covered(std::span<const PathPoint> path) const {
+std::string PlanView::draw(const Coverage& ground) const {
   std::string data;
-  for (const PathPoint& point : path) {
-    std::vector<Spot> corners(point.in_view.size());
-    std::ranges::transform(point.in_view, corners.begin(), [this](Place one) { return spot(one); });
-    // Outlines that wind opposite ways would cancel where they overlap.
-    double area = 0;
-    for (size_t i = 0; i < corners.size(); ++i) {
-      const Spot next = corners[(i + 1) % corners.size()];
-      area += corners[i][0] * next[1] - next[0] * corners[i][1];
-    }
-    if (area < 0) std::ranges::reverse(corners);
-    if (!corners.empty()) data += 'M';
-    for (const Spot& corner : corners) data += text_of(corner);
+  for (const auto [row, first, end] : ground.strips()) {
+    const auto [west, south] = spot(corner_of(row, first));
+    const auto [east, north] = spot(corner_of(row + 1, end));
+    data += 'M' + text_of({west, south}) + 'H' + with_decimals(east, 1) + 'V' +
+            with_decimals(north, 1) + 'H' + with_decimals(west, 1) + 'z';
   }
   return data;
 }
 
-std::string draw_plan_view(const RunRecord& run) {
-  std::vector<const Sighting*> placed = shown_sightings(run);
-  std::erase_if(placed, [](const Sighting* sighting) { return !sighting->place; });
-  if (run.path.empty() && placed.empty()) return "";
-  PlanView plan{run.path.empty() ? *placed[0]->place : run.path[0].place};
+std::string draw_plan_view(const Findings& findings) {
+  std::vector<Place> places;
+  for (const Findings::Flight& flight : findings.flights) {
+    for (const PathPoint& point : flight.path) places.push_back(point.place);
+  }
+  for (const Find& find : findings.finds) {
+    if (const auto pin = find.pin()) places.push_back(*pin);
+  }
+  for (const auto [row, first, end] : findings.searched.strips())
+    places.insert(places.end(), {corner_of(row, first), corner_of(row + 1, end)});
+  if (places.empty()) return "";
+  PlanView plan{places[0]};
   PlanView::Spot least{}, most{};
-  const auto take_in = [&](Place place) {
+  for (const Place place : places) {
     const auto [x, y] = plan.spot(place);
     least = {std::min(least[0], x), std::min(least[1], y)};
     most = {std::max(most[0], x), std::max(most[1], y)};
-  };
-  for (const PathPoint& point : run.path) take_in(point.place);
-  for (const Sighting* sighting : placed) take_in(*sighting->place);
+  }
   plan.origin = moved(plan.origin, {-(least[1] + most[1]) / 2, (least[0] + most[0]) / 2});
   const double scale =
       (kSide - 2 * kMargin) / std::max({most[0] - least[0], most[1] - least[1], kSmallestSpan});
@@ -77,18 +80,28 @@ std::string draw_plan_view(const RunRecord& run) {
   std::ostringstream svg;
   svg << "<svg viewBox=\"0 0 " << kSide << ' ' << kSide
       << R"(" role=group aria-label="The flight and its sightings from above">)";
-  if (!run.path.empty()) {
-    svg << "<path class=covered transform=\"translate(" << at(plan.origin) << ") scale(" << scale
-        << ")\" d=\"" << plan.covered(run.path) << "\"/>\n<polyline class=path points=\"";
-    for (const PathPoint& point : run.path) svg << at(point.place);
-    svg << "\"/>\n<g class=start transform=\"translate(" << at(run.path[0].place)
-        << ")\"><circle r=\"6\"/><text y=22>Start</text></g>\n";
+  svg << "<path class=covered transform=\"translate(" << at(plan.origin) << ") scale(" << scale
+      << ")\" d=\"" << plan.draw(findings.searched) << "\"/>\n";
+  for (const Findings::Flight& flight : findings.flights) {
+    if (flight.path.empty()) continue;
+    svg << "<polyline class=path points=\"";
+    for (const PathPoint& point : flight.path) svg << at(point.place);
+    svg << "\"/>\n<g class=start transform=\"translate(" << at(flight.path[0].place)
+        << ")\"><circle r=\"6\"/><text y=22>"
+        << (findings.flights.size() > 1 ? "Run " + flight.run : "Start") << "</text></g>\n";
   }
-  for (const Sighting* sighting : placed) {
-    svg << "<g class=sighting transform=\"translate(" << at(*sighting->place)
-        << ")\"><circle class=error r=\"" << with_decimals(sighting->radius * scale, 1)
-        << "\"/><a href=\"#s" << sighting->id << "\"><title>" << markup(title_of(*sighting))
-        << "</title><circle r=\"5\"/><text x=8 y=-4>" << sighting->id << "</text></a></g>\n";
+  // The confirmed go on top.
+  for (auto find = findings.finds.rbegin(); find != findings.finds.rend(); ++find) {
+    const auto pin = find->pin();
+    if (!pin) continue;
+    const bool is_confirmed = find->verdict == Verdict::kConfirmed;
+    svg << "<g class=\"sighting " << class_of(*find) << "\" transform=\"translate(" << at(*pin)
+        << ")\"><circle class=error r=\"" << with_decimals(find->radius * scale, 1)
+        << "\"/><a href=\"#s" << find->name << "\"><title>" << markup(title_of(*find)) << "</title>"
+        << (is_confirmed ? "<path d=\"M-7-7h14v14h-14z\"/>" : "<circle r=\"5\"/>");
+    if (find->keeps_its_pictures() || findings.finds.size() <= kMostNumbers)
+      svg << "<text x=9 y=-4>" << find->name << "</text>";
+    svg << "</a></g>\n";
   }
   draw_north_and_scale(svg, scale);
   svg << "</svg>";

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "app/drone-feed/search/sighting.h"
+#include "app/drone-feed/search/search.h"
 
 namespace tpu::feed {
 
@@ -14,12 +13,15 @@ struct PlanView {
   Place origin;
 
   Spot spot(Place place) const;
-  /// The ground that was in view, as the data of an SVG path.
-  std::string covered(std::span<const PathPoint> path) const;
+  /// As the data of an SVG path.
+  std::string draw(const Coverage& ground) const;
 };
 
-/// An <svg> for the report, with the path, the ground that was in view, and the sightings with
+/// "confirmed", "mark" or "unjudged", for the report's styles.
+const char* class_of(const Sighting& sighting);
+
+/// An <svg> for the report, with the paths, the searched ground, and the sightings with
 /// their error circles. It is empty if nothing has a position.
-std::string draw_plan_view(const RunRecord& run);
+std::string draw_plan_view(const Findings& findings);
 
 }  // namespace tpu::feed

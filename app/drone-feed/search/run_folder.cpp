@@ -27,7 +27,7 @@ void sync_folder(const fs::path& folder) {
 
 bool is_file_of_a_run(const std::string& name) {
   return matches(
-      R"(^(journal\.jsonl|sightings\.(geojson|kml|gpx)|report\.html|pictures/\d+(-around)?\.jpg|unfinished)$)",
+      R"(^(journal\.jsonl|sightings\.(geojson|kml|gpx)|searched\.geojson|report\.html|pictures/\d+(-around)?\.jpg|unfinished)$)",
       name);
 }
 
@@ -57,7 +57,7 @@ RunFolder::RunFolder(fs::path path, Descriptor journal)
   if (!is_new() && !journal_ends_with(path_ / kJournalFile, "\n")) append("\n");
 }
 
-bool RunFolder::is_new() const { return lseek(journal_.get(), 0, SEEK_END) == 0; }
+uint64_t RunFolder::journal_bytes() const { return lseek(journal_.get(), 0, SEEK_END); }
 
 bool RunFolder::is_in_place() const { return is_still_at(journal_, path_ / kJournalFile); }
 
@@ -116,12 +116,14 @@ uint64_t RunFolder::save_maps(RunRecord run) {
   for (auto& [id, sighting] : run.sightings) {
     if (!has_photo(id)) sighting.box.reset();
   }
+  const Findings findings = findings_of(std::move(run));
   uint64_t total = 0;
   for (const auto& [name, make] : {std::pair("sightings.geojson", &to_geojson),
                                    {"sightings.kml", &to_kml},
                                    {"sightings.gpx", &to_gpx},
+                                   {kSearchedFile, &searched_to_geojson},
                                    {kReportFile, &to_report}}) {
-    save(name, make(run));
+    save(name, make(findings));
     total += sizes_[name];
   }
   sync_folder(path_);

@@ -30,7 +30,8 @@ class RunFolder {
 
   const std::filesystem::path& path() const { return path_; }
   uint64_t bytes() const { return bytes_; }
-  bool is_new() const;
+  uint64_t journal_bytes() const;
+  bool is_new() const { return journal_bytes() == 0; }
   bool is_in_place() const;
 
  private:

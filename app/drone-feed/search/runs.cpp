@@ -1,7 +1,6 @@
 #include "app/drone-feed/search/runs.h"
 
 #include <iomanip>
-#include <mutex>
 
 #include "app/drone-feed/base/log.h"
 #include "app/drone-feed/search/journal.h"
@@ -43,9 +42,9 @@ Keys SightingSettings::keys() {
       {{"--sightings", "folder", "DIR", "Keep what is seen here, with map files and a report"}});
 }
 
-fs::path Runs::path_of(int run) const {
-  return folder / concat(std::setfill('0'), std::setw(4), run);
-}
+std::string run_folder_name(int run) { return concat(std::setfill('0'), std::setw(4), run); }
+
+fs::path Runs::path_of(int run) const { return folder / run_folder_name(run); }
 
 std::vector<int> Runs::numbers() const {
   std::vector<int> numbers;
@@ -76,25 +75,11 @@ std::shared_ptr<OpenFile> Runs::open(int run, const std::string& file) const {
   return is_ours ? open_within(folder, path_of(run).filename() / file) : nullptr;
 }
 
-bool Runs::judge(int run, int id, Verdict verdict) const {
-  static std::mutex one_at_a_time;  // as the folder's lock is not waited for
-  const std::lock_guard lock(one_at_a_time);
-  const fs::path path = path_of(run);
-  if (!is_journal(path / kJournalFile)) return false;
-  std::optional<RunFolder> files = RunFolder::open(path);
-  if (!files) fail(ErrorCode::kIo, "a program is writing that run. Try again, or use its page");
-  RunRecord record = read_journal(path / kJournalFile);
-  if (!record.sightings.contains(id)) return false;
-  record.sightings[id].verdict = verdict;
-  files->append(journal_lines({.sightings = {*record.sightings.find(id)}}));
-  try {
-    files->save_maps(std::move(record));
-    files->append(kJournalEnd);
-  } catch (const Error& error) {
-    warn("the map files of ", path.string(),
-         " lack a verdict until the next start: ", error.what());
-  }
-  return true;
+void Runs::make_folder() const {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail_to_store(folder, error.value());
+  if (access(folder.c_str(), W_OK) != 0) fail_to_store(folder, errno);
 }
 
 }  // namespace tpu::feed

@@ -13,6 +13,9 @@ struct SightingSettings {
   Keys keys();
 };
 
+/// As in "0007".
+std::string run_folder_name(int run);
+
 /// The runs in a sightings folder, which is empty if none is set. Only files that a run has are
 /// listed or opened. It may wait for the disk.
 struct Runs {
@@ -32,9 +35,8 @@ struct Runs {
   std::vector<Entry> list() const;
   /// Null if there is no such file.
   std::shared_ptr<OpenFile> open(int run, const std::string& file) const;
-  /// Gives a verdict in a run that has ended, and returns once that is on the disk. False if there
-  /// is no such sighting. Throws Error.
-  bool judge(int run, int id, Verdict verdict) const;
+  /// Throws Error unless it can then be written to.
+  void make_folder() const;
 };
 
 }  // namespace tpu::feed

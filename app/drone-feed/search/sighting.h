@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "app/drone-feed/base/footage.h"
 #include "app/drone-feed/flight/telemetry/readings.h"
+#include "app/drone-feed/search/coverage.h"
 #include "plugins/vision/result.h"
 
 namespace tpu::feed {
@@ -19,9 +21,19 @@ using vision::Place;
 /// What the pilot made of a sighting. One that is dismissed is left out of the map files.
 enum class Verdict { kNone, kConfirmed, kDismissed };
 
-/// One object, however often it was in view.
+/// Red, green and blue, from 0 to 255.
+using Colour = std::array<int, 3>;
+
+/// What a later run needs to know an object again.
+struct Likeness {
+  double length = 0, width = 0, spread = 0, range = 0;  // metres, as in Fix
+  std::optional<Colour> colour;
+  bool has_left = false;  // its place was seen empty
+};
+
+/// One object, however often it was in view in one run.
 struct Sighting {
-  int id = 0;  // from 1 in each run
+  int id = 0;  // from 1 in each search
   std::string label;
   std::optional<float> score;  // its best; a view that the pilot marked has none
   UtcTime first_seen, last_seen;
@@ -34,15 +46,16 @@ struct Sighting {
   std::optional<Place> seen_from;
   std::optional<vision::Box> box;  // in the picture of its surroundings, if it has pictures
   Verdict verdict = Verdict::kNone;
+  double photo_quality = 0;
+  std::optional<Likeness> likeness;
+  std::optional<Moment> recording;  // of first_seen
+  int first_run = 0;                // if an earlier one gave it its number
 
   bool is_mark() const { return !score; }
   /// It holds something that a person decided, and so is never deleted.
   bool is_decided() const { return is_mark() || verdict != Verdict::kNone; }
   bool keeps_its_pictures() const { return is_mark() || verdict == Verdict::kConfirmed; }
 };
-
-/// Red, green and blue, from 0 to 255.
-using Colour = std::array<int, 3>;
 
 /// The two pictures of a sighting, as JPEG.
 struct Photo {
@@ -67,15 +80,31 @@ struct PathPoint {
   std::vector<Place> in_view;       // the outline of the ground that the camera saw
 };
 
+/// Which search a run belongs to.
+struct Membership {
+  enum class Kind { kFlight, kDemo, kSinglePass };
+
+  int search = 0;  // the number of the run that began it, which may be 0 for this one
+  Kind kind = Kind::kFlight;
+  bool has_gps_time = false;
+
+  bool operator==(const Membership&) const = default;
+};
+
 /// A whole run, or what has changed in one.
 struct RunRecord {
   UtcTime started;
   std::string source;  // of its frames
+  /// A journal that lacks it is from before there were searches, and has no searched ground either.
+  std::optional<Membership> membership;
   std::map<int, Sighting> sightings;
   std::vector<int> withdrawn;  // among changes: those that turned out to be an earlier sighting
   std::vector<PathPoint> path;
+  std::vector<Strip> searched;
 
-  bool is_empty() const { return sightings.empty() && withdrawn.empty() && path.empty(); }
+  bool is_empty() const {
+    return sightings.empty() && withdrawn.empty() && path.empty() && searched.empty();
+  }
   /// Corrects all of its times, which were by a clock that had not been set.
   void step_clock(UtcTime::duration step) {
     started += step;

@@ -7,7 +7,8 @@
 #include "app/drone-feed/search/alerts.h"
 #include "app/drone-feed/search/merger.h"
 #include "app/drone-feed/search/photos.h"
-#include "app/drone-feed/search/runs.h"
+#include "app/drone-feed/search/plotter.h"
+#include "app/drone-feed/search/searches.h"
 #include "plugins/gst/meta/attachment.h"
 #include "plugins/vision/labels/labels.h"
 #include "plugins/vision/text.h"
@@ -22,9 +23,9 @@ using namespace std::chrono_literals;
 constexpr auto kLookInterval = vision::kJustSeen;
 /// By then, the readings from after a frame have come too.
 constexpr auto kTelemetryWait = 300ms;
-constexpr auto kPathInterval = 1s;
-constexpr double kLeastPathMetres = 2;
-constexpr size_t kMostNotes = 200;
+constexpr size_t kMostNotes = 200, kMostInferences = 64;
+/// For the earlier runs to be read, at the start. The notes hold more than this.
+constexpr auto kResumingTime = 10s;
 constexpr int kMostCopies = 4;
 /// Of crops from one frame's scan. The rest come from its picture, so the camera does not wait.
 constexpr float kMostScanShare = 0.25;
@@ -35,6 +36,11 @@ constexpr auto kSavingTime = 3s;
 /// Throws Error, which starts with "classes: ", if the model lacks one of them.
 using ClassChecker = void(const Settings&, const std::string& classes);
 
+struct Mark {
+  LogbookPtr run;  // that gave it its number
+  int id = 0;
+};
+
 /// What the frame's path leaves for the spotter's thread.
 struct Note {
   Nanoseconds time;
@@ -43,8 +49,26 @@ struct Note {
   std::vector<const vision::Object*> objects;   // those in it of the wanted classes
   std::vector<const vision::Object*> subjects;  // those of them to be photographed
   Frame copy;                                   // if there are any, or a mark
-  std::vector<int> marks;
+  std::vector<Mark> marks;
   std::map<const vision::Object*, Cutout> from_scan;  // for subjects
+  std::vector<vision::ReportPtr> inferences;          // since the last note
+};
+
+/// What begins again with a new search.
+struct Run {
+  Run(LogbookPtr entries, bool is_still)
+      : logbook(std::move(entries)), merger(*logbook, is_still) {}
+
+  void finish() {
+    merger.finish();
+    plotter.enter_searched();
+  }
+
+  const LogbookPtr logbook;
+  Merger merger;
+  Alerts alerts{*logbook};
+  Plotter plotter{*logbook};
+  std::optional<Nanoseconds> start;
 };
 
 void cut_from_scan(const Frame& frame, Note& note) {
@@ -59,10 +83,6 @@ void cut_from_scan(const Frame& frame, Note& note) {
             gst_buffer_get_size(scan->buffer.get());
     note.from_scan.emplace(subject, std::move(cutout));
   }
-}
-
-UtcTime system_time() {
-  return std::chrono::time_point_cast<UtcTime::duration>(std::chrono::system_clock::now());
 }
 
 void check_wanted(const Settings& settings, ClassChecker& check_classes) try {
@@ -94,8 +114,9 @@ ViewSettings view_of(const FlightSettings& flight, const SourceFacts& footage) {
 class Spotter final : public Part {
  public:
   Spotter(const Settings& settings, const Facts& facts, Frames& frames, const Telemetry& telemetry,
-          Logbook& logbook, Controls& controls, AlertChannel& pilot);
-  ~Spotter() override { logbook_.close(); }
+          Searches& searches, const Footage& footage, Controls& controls, AlertChannel& pilot,
+          Channel<const Status>& reports);
+  ~Spotter() override { searches_.close_entries(); }
 
   void describe(Status& status) const override;
   void finish() override;
@@ -104,12 +125,13 @@ class Spotter final : public Part {
   std::optional<Note> note(const Frame& frame);
   bool is_wanted(const vision::Object& object);
   void read_notes(Nanoseconds until);
+  void follow_search();
   void read(const Note& note);
   PhotoPtr photograph(const Note& note, Look& look) const;
   UtcTime time_of(const Note& note, std::optional<UtcTime> by_aircraft);
-  void add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,
+  void add_marks(const std::vector<Mark>& marks, const Look& look, const Vantage& vantage,
                  const PhotoPtr& photo);
-  void extend_path(const Look& look, const Vantage& vantage);
+  void plot_searched(const Note& note, FrameShape shape);
   void tell_pilot(const Look& look);
 
   Loop& loop_ = Loop::current();
@@ -118,53 +140,71 @@ class Spotter final : public Part {
   const bool has_folder_ = !settings_.folder.empty(), is_live_;
   const std::stop_token patience_;
   const Telemetry& telemetry_;
-  Logbook& logbook_;
+  Searches& searches_;
+  const Footage& footage_;
   AlertChannel& pilot_;
+  const Nanoseconds resuming_ends_ = uptime() + kResumingTime;
+  std::atomic<bool> detects_people_;
 
   // The frame's path has these.
   std::map<int, bool> wanted_;  // by class
   Nanoseconds next_note_ = Nanoseconds::min(), next_look_ = Nanoseconds::min();
+  std::vector<vision::ReportPtr> inferences_;
 
   mutable std::mutex mutex_;  // covers the four below
   PhotoChooser chooser_;
-  std::vector<int> marks_;  // that wait for a frame
-  int copies_ = 0;          // among the notes
+  std::vector<Mark> marks_;  // that wait for a frame
+  int copies_ = 0;           // among the notes
   std::string banner_;
 
   Locator locator_;
-  Merger merger_;
-  Alerts alerts_{logbook_};
-  std::optional<Nanoseconds> start_;
+  SearchPtr search_;
+  std::unique_ptr<Run> run_;
   UtcTime utc_at_zero_;  // of the frames' clock
   bool has_aircrafts_time_ = false;
   Look last_look_;
-  std::optional<PathPoint> last_point_;
   Watch timer_;
-  Subscription marking_;
+  Subscription marking_, reports_, inferred_;
   std::optional<Inbox<Note>> notes_;
 };
 
 Spotter::Spotter(const Settings& settings, const Facts& facts, Frames& frames,
-                 const Telemetry& telemetry, Logbook& logbook, Controls& controls,
-                 AlertChannel& pilot)
+                 const Telemetry& telemetry, Searches& searches, const Footage& footage,
+                 Controls& controls, AlertChannel& pilot, Channel<const Status>& reports)
     : settings_(settings.get<SightingSettings>()),
       facts_(facts),
       is_live_(settings.mode() != Mode::kSinglePass),
       patience_(frames.clean.patience),
       telemetry_(telemetry),
-      logbook_(logbook),
+      searches_(searches),
+      footage_(footage),
       pilot_(pilot),
-      locator_(view_of(FlightSettings::of(settings), facts.footage)),
-      merger_(logbook, facts.is_still && facts.is_still()) {
-  logbook_.open();
+      detects_people_(includes_people(settings.text("inference.classes"))),
+      locator_(view_of(FlightSettings::of(settings), facts.footage)) {
+  searches_.open_entries();
+  follow_search();
   marking_ = controls.marks.subscribe([this](int& id) {
-    id = has_folder_ ? logbook_.new_id() : 0;
+    const LogbookPtr run = searches_.run();
+    id = has_folder_ ? run->new_id() : 0;
     const std::lock_guard lock(mutex_);
-    if (id) marks_.push_back(id);
+    if (id) marks_.push_back({run, id});
   });
+  reports_ = reports.subscribe([this](const Status& status) {
+    detects_people_ = includes_people(status.inference.classes);
+  });
+  if (includes_people(settings_.classes)) {
+    inferred_ = frames.inferred.subscribe([this](const Frame& frame) {
+      if (!detects_people_ || inferences_.size() >= kMostInferences) return;
+      std::ranges::move(gst::reports_to_record(frame.buffer.get()),
+                        std::back_inserter(inferences_));
+    });
+  }
   Inbox<Note>::Rules rules{kMostNotes, "sightings cannot keep up, and may miss something"};
   if (is_live_) {
-    timer_ = watch_interval(100ms, [this] { read_notes(uptime() - kTelemetryWait); });
+    timer_ = watch_interval(100ms, [this] {
+      if (has_folder_ && !searches_.has_tried_resuming() && uptime() < resuming_ends_) return;
+      read_notes(uptime() - kTelemetryWait);
+    });
   } else {
     rules.capacity = kMostCopies - 2;  // so that no photo is passed over
     rules.on_arrival = [this] { loop_.post([this] { read_notes(Nanoseconds::max()); }); };
@@ -192,6 +232,7 @@ std::optional<Note> Spotter::note(const Frame& frame) {
   }
   if (!note.report && marks_.empty() && note.time < next_note_) return std::nullopt;
   next_note_ = note.time + 3 * kLookInterval;
+  note.inferences = std::exchange(inferences_, {});
   if (note.report) {
     next_look_ = note.time + kLookInterval;
     for (const vision::Object& object : note.report->objects) {
@@ -214,51 +255,62 @@ void Spotter::describe(Status& status) const {
   status.banner = banner_;
   lock.unlock();
   status.keeps_marks = has_folder_;
-  status.unsaved = has_folder_ ? logbook_.unsaved(kSavingTime).size() : 0;
-  if (status.unsaved == 0) return;
-  status.faults.push_back(
-      {"UNSAVED", concat(status.unsaved, status.unsaved == 1 ? " sighting is" : " sightings are",
-                         " only in memory. Download this run under Files before you stop")});
+  if (has_folder_) searches_.describe(status);
 }
 
 void Spotter::finish() {
   marking_.reset();
   read_notes(Nanoseconds::max());
   notes_.reset();
-  merger_.finish();
+  run_->finish();
   // No frame came for these.
-  if (start_)
+  if (run_->start)
     add_marks(marks_, last_look_, {.view = decltype(Vantage::view)("no picture")}, nullptr);
 }
 
 void Spotter::read_notes(Nanoseconds until) {
   while (const auto next = notes_->take([until](const Note& one) { return one.time <= until; })) {
-    if (!is_live_) logbook_.await_room_for_photos(patience_);
+    if (!is_live_) run_->logbook->await_room_for_photos(patience_);
     read(*next);
     const std::lock_guard lock(mutex_);
     copies_ -= next->copy.buffer != nullptr;
-    for (const int track : merger_.take_jumps()) chooser_.forget(track);
+    for (const int track : run_->merger.take_jumps()) chooser_.forget(track);
   }
+}
+
+void Spotter::follow_search() {
+  const SearchPtr search = searches_.present();
+  if (std::exchange(search_, search) == search) return;
+  if (!run_ || run_->logbook != search->runs.back()) {
+    if (run_) run_->finish();
+    run_ = std::make_unique<Run>(search->runs.back(), facts_.is_still && facts_.is_still());
+    run_->merger.moment_at = [this](double seconds) {
+      return footage_.find(run_->start.value_or(0s) + from_seconds(seconds) + kSmallestStep);
+    };
+    const std::lock_guard lock(mutex_);
+    chooser_ = {};
+  }
+  run_->merger.recall();
 }
 
 // A Pi starts with the wrong time, which the network or the aircraft may set later.
 UtcTime Spotter::time_of(const Note& note, std::optional<UtcTime> by_aircraft) {
   const auto since_zero = [](Nanoseconds time) { return floor<UtcTime::duration>(time); };
-  const bool is_first = !start_;
-  if (is_first) start_ = note.time;
+  const bool is_first = !run_->start;
+  if (is_first) run_->start = note.time;
   const bool was_sure = std::exchange(has_aircrafts_time_, has_aircrafts_time_ || by_aircraft);
   const UtcTime before = utc_at_zero_;
   if (by_aircraft) {
     utc_at_zero_ = *by_aircraft - since_zero(note.time);
   } else if (is_live_ && !was_sure) {
     utc_at_zero_ = system_time() - since_zero(uptime());
-  } else if (is_first) {
+  } else if (is_first && !was_sure) {
     utc_at_zero_ = facts_.filmed_at.value_or(system_time()) - since_zero(note.time);
   }
   if (is_first) {
-    logbook_.begin(utc_at_zero_ + since_zero(note.time), facts_.footage.name);
+    run_->logbook->begin(utc_at_zero_ + since_zero(note.time), facts_.footage.name);
   } else if (!was_sure && abs(utc_at_zero_ - before) > kLeastClockStep) {
-    merger_.step_clock(utc_at_zero_ - before);
+    run_->merger.step_clock(utc_at_zero_ - before);
   }
   return utc_at_zero_ + since_zero(note.time);
 }
@@ -266,10 +318,12 @@ UtcTime Spotter::time_of(const Note& note, std::optional<UtcTime> by_aircraft) {
 void Spotter::read(const Note& note) {
   GstVideoInfo video;
   if (!gst_video_info_from_caps(&video, note.format.get())) return;
-  const Vantage vantage = locator_.at(telemetry_, note.time,
-                                      {video.width, video.height, 1.0 * video.par_n / video.par_d});
+  const FrameShape shape{video.width, video.height, 1.0 * video.par_n / video.par_d};
+  const Vantage vantage = locator_.at(telemetry_, note.time, shape);
+  if (vantage.position) searches_.note_fix(vantage.position->place, vantage.utc);
+  follow_search();
   Look look{.utc = time_of(note, vantage.utc), .view = vantage.view};
-  look.seconds = std::chrono::duration<double>(note.time - *start_).count();
+  look.seconds = std::chrono::duration<double>(note.time - run_->start.value_or(note.time)).count();
   if (vantage.position) look.aircraft = vantage.position->place;
   if (note.report) look.threshold = note.report->threshold;
   last_look_ = look;
@@ -278,8 +332,9 @@ void Spotter::read(const Note& note) {
   }
   const PhotoPtr whole = note.copy.buffer ? photograph(note, look) : nullptr;
   add_marks(note.marks, look, vantage, whole);
-  merger_.take(look);
-  extend_path(look, vantage);
+  run_->merger.take(look);
+  if (vantage.view) plot_searched(note, shape);
+  run_->plotter.note_frame(look.utc, vantage);
   tell_pilot(look);
 }
 
@@ -302,16 +357,17 @@ PhotoPtr Spotter::photograph(const Note& note, Look& look) const {
       ->develop();
 }
 
-void Spotter::add_marks(const std::vector<int>& ids, const Look& look, const Vantage& vantage,
+void Spotter::add_marks(const std::vector<Mark>& marks, const Look& look, const Vantage& vantage,
                         const PhotoPtr& photo) {
-  if (ids.empty()) return;
+  if (marks.empty()) return;
   Sighting mark{.label = "mark",
                 .first_seen = look.utc,
                 .last_seen = look.utc,
                 .seconds = look.seconds,
                 .views = 1,
                 .seen_from = look.aircraft,
-                .box = vision::kWholeFrame};
+                .box = vision::kWholeFrame,
+                .recording = run_->merger.moment_at(look.seconds)};
   const auto& view = vantage.view;
   if (const auto middle =
           view ? view->locate({0.5, 0.5}) : vision::OrReason<vision::Location>(view.reason)) {
@@ -320,43 +376,46 @@ void Spotter::add_marks(const std::vector<int>& ids, const Look& look, const Van
   } else {
     mark.why_no_place = middle.reason;
   }
-  for (const int id : ids) {
+  for (const auto& [run, id] : marks) {
     mark.id = id;
-    logbook_.put(mark, photo);
-    alerts_.add_mark(id, look.seconds);
+    run->put(mark, photo);
+    if (run == run_->logbook) run_->alerts.add_mark(id, look.seconds);
   }
   // A single pass outruns the disk, and would say that the mark is not saved.
-  if (!is_live_) logbook_.await_saving(mark.id, kSavingTime);
+  if (!is_live_) run_->logbook->await_saving(mark.id, kSavingTime);
 }
 
-void Spotter::extend_path(const Look& look, const Vantage& vantage) {
-  if (!vantage.position) return;
-  PathPoint point{look.utc, vantage.position->place, vantage.position->height,
-                  vantage.position->altitude};
-  if (last_point_ && (abs(point.time - last_point_->time) < kPathInterval ||
-                      step_between(last_point_->place, point.place).length() < kLeastPathMetres)) {
-    return;
+// Each inference was of an earlier frame. Between two notes, one look at each part is enough.
+void Spotter::plot_searched(const Note& note, FrameShape shape) {
+  std::vector<vision::Box> plotted;
+  for (const vision::ReportPtr& inference : note.inferences) {
+    if (!has_objects(*inference) || !inference->pts_ns) continue;
+    std::optional<Vantage> then;
+    for (const vision::Shown& shown : inference->shown()) {
+      if (std::ranges::find(plotted, shown.area) != plotted.end()) continue;
+      plotted.push_back(shown.area);
+      if (!then) then = locator_.at(telemetry_, Nanoseconds(*inference->pts_ns), shape);
+      if (then->view) run_->plotter.note_searched(*then->view, shown);
+    }
   }
-  last_point_ = point;
-  if (vantage.view) point.in_view = vantage.view->footprint();
-  logbook_.add(std::move(point));
 }
 
 void Spotter::tell_pilot(const Look& look) {
-  for (const int id : merger_.take_news()) alerts_.add(id);
-  if (const auto line = alerts_.take_due(look.seconds, look.aircraft)) {
+  for (const int id : run_->merger.take_news()) run_->alerts.add(id);
+  if (const auto line = run_->alerts.take_due(look.seconds, look.aircraft)) {
     if (is_live_) say("Sighting:  ", *line);
     pilot_.send(*line);
   }
   const std::lock_guard lock(mutex_);
-  banner_ = alerts_.banner(look.seconds);
+  banner_ = run_->alerts.banner(look.seconds);
 }
 
 }  // namespace
 
 template <>
-void plan_part<"spotter">(Plan& plan, Frames& frames, Telemetry& telemetry, Logbook& logbook,
-                          Controls& controls, AlertChannel& pilot, ClassChecker& check_classes) {
+void plan_part<"spotter">(Plan& plan, Frames& frames, Telemetry& telemetry, Searches& searches,
+                          Footage& footage, Controls& controls, AlertChannel& pilot,
+                          Channel<const Status>& reports, ClassChecker& check_classes) {
   const auto own = plan.declare<SightingSettings>();
   if (own.folder.empty() && own.classes.empty()) return;
   if (!plan.facts.tracks) {
@@ -371,8 +430,16 @@ void plan_part<"spotter">(Plan& plan, Frames& frames, Telemetry& telemetry, Logb
   };
   const auto open = [&, settings = plan.settings, check, facts = plan.facts] {
     check();
-    return std::make_unique<Spotter>(settings, facts, frames, telemetry, logbook, controls, pilot);
+    return std::make_unique<Spotter>(settings, facts, frames, telemetry, searches, footage,
+                                     controls, pilot, reports);
   };
+  using enum Membership::Kind;
+  const SourceFacts& source = plan.facts.footage;
+  const auto kind = plan.mode == Mode::kSinglePass ? kSinglePass : source.is_demo ? kDemo : kFlight;
+  plan.hooks.emplace_back([&searches, kind, name = source.name] {
+    searches.set_source(name, kind);
+    return Subscription();
+  });
   plan.add(
       {.tag = "spotter", .name = "sightings", .alarm = "NO ALERTS", .check = check, .open = open});
 }

@@ -15,13 +15,16 @@ class SightingStore {
   struct Progress {
     std::filesystem::path run;  // empty until it has been made
     Logbook::Cursor cursor;
-    UtcTime started;         // as the journal has it
-    std::set<int> decided;   // the sightings that it has had a verdict or a mark for
-    std::set<int> pictured;  // those whose pictures are on the disk, and may have to go
-    bool is_full = false;    // the run has filled the cap, so the journal lacks something
+    UtcTime started;  // as the journal has it
+    std::optional<Membership> membership;
+    uint64_t journal_bytes = 0;  // as it was last read or written
+    std::set<int> decided;       // the sightings that it has had a verdict or a mark for
+    std::set<int> pictured;      // those whose pictures are on the disk, and may have to go
+    bool is_full = false;        // the run has filled the cap, so the journal lacks something
   };
 
-  SightingStore(std::filesystem::path folder, uint64_t cap_bytes, Logbook& logbook,
+  /// With no cap, which is for a run that has ended, it leaves the other runs alone.
+  SightingStore(std::filesystem::path folder, std::optional<uint64_t> cap_bytes, Logbook& logbook,
                 Progress& progress);
 
   /// Adds what is new to the journal.
@@ -36,6 +39,8 @@ class SightingStore {
 
  private:
   void open_run();
+  void make_run_folder();
+  void append(std::string_view lines);
   bool make_room(uint64_t bytes);
   bool delete_a_photo();
 
@@ -43,15 +48,11 @@ class SightingStore {
   uint64_t cap_bytes_;
   Logbook& logbook_;
   Progress& progress_;
-  EarlierRuns earlier_;
+  std::optional<EarlierRuns> earlier_;
   std::optional<RunFolder> run_;
   bool has_stale_maps_ = false;
   uint64_t promised_bytes_ = 0;  // that the map files will grow by when they are next saved
   size_t mapped_sightings_ = 0;
 };
-
-/// At the end, throws Error if the folder lacks sightings. What the pilot decided of them goes to
-/// the log, which may be on another disk.
-void report_losses(const Logbook& logbook, const std::string& folder);
 
 }  // namespace tpu::feed

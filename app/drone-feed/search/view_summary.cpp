@@ -38,6 +38,12 @@ void Fix::blend(const Fix& other) {
   }
 }
 
+// Far views are many and their errors alike, so they count for less than 1 / spread^2.
+double weight_of_view(float score, double spread) {
+  const double variance = spread * spread;
+  return std::max(score, 0.01F) / (variance * variance);
+}
+
 // A wrong compass or height moves two fixes alike if they were made from the same side.
 double allowed_gap(const Fix& a, const Fix& b) {
   const double changed = length_of(a.sight - b.sight) / std::max({a.range, b.range, 1.0}) +
@@ -80,6 +86,35 @@ void ViewSummary::add(const ViewSummary& later) {
 
 const std::string& ViewSummary::label() const {
   return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+}
+
+ViewSummary summary_from_earlier(const Sighting& sighting, Offset at, Offset sight) {
+  constexpr double kLongAgo = -2 * std::max(kDriftSeconds, kLongestReckoning);
+  constexpr int kMostViews = 30;  // that count, so that a second pass still has its say
+  const float score = sighting.score.value_or(0);
+  const int views = std::clamp(sighting.views, 1, kMostViews);
+  // An old journal gives no size, so the object counts as one that was seen in part.
+  const Likeness likeness = sighting.likeness.value_or(
+      Likeness{.spread = sighting.radius / 2, .range = length_of(sight)});
+  const double spread = std::max(likeness.spread, kLeastSpread);
+  const Fix fix{.at = at,
+                .sight = sight,
+                .radius = sighting.radius,
+                .spread = spread,
+                .range = likeness.range,
+                .length = likeness.length,
+                .width = likeness.width,
+                .seconds = kLongAgo,
+                .wholeness = sighting.likeness ? 1.0 : 0.0,
+                .weight = (sighting.likeness ? views : 0.01) * weight_of_view(score, spread)};
+  ViewSummary summary{.votes = {{sighting.label, score * views}},
+                      .first = kLongAgo,
+                      .last = kLongAgo,
+                      .estimate = fix,
+                      .latest = fix,
+                      .colour = likeness.colour};
+  if (sighting.moving) summary.velocity = 0;
+  return summary;
 }
 
 // Other labels are never merged, so that no person is lost in the sighting of something else.

@@ -27,6 +27,10 @@ struct Fix {
   bool is_whole() const { return wholeness > 0.5; }
 };
 
+inline constexpr double kLeastSpread = 0.1;  // metres
+
+double weight_of_view(float score, double spread);
+
 /// How far apart two fixes of one object that stands still may be.
 double allowed_gap(const Fix& a, const Fix& b);
 
@@ -48,6 +52,9 @@ struct ViewSummary {
   void add(const ViewSummary& later);
   const std::string& label() const;
 };
+
+/// Of an object that an earlier run placed `at` there, along `sight`. It has no views of its own.
+ViewSummary summary_from_earlier(const Sighting& sighting, Offset at, Offset sight);
 
 bool may_be_confused(const std::string& label, const std::string& other);
 /// Below 1 if `track` may be the object that `known` is, and the lower the likelier.

@@ -57,20 +57,39 @@ std::string plain_label(const std::string& label) {
       .get();
 }
 
-std::string title_of(const Sighting& sighting) {
-  return concat(plain_label(sighting.label), ' ', sighting.id);
+std::string title_of(const Find& find) {
+  return concat(plain_label(find.label), ' ', find.name,
+                !find.place && find.pin() ? ", from the aircraft" : "");
+}
+
+std::string title_of(const Findings& findings) {
+  return format_time(start_of(findings), "Sightings of %Y-%m-%d %H:%M UTC");
+}
+
+std::string area_of(const Coverage& ground) {
+  const double area = ground.square_metres();
+  return area < 10'000 ? with_decimals(area, 0) + " m²" : with_decimals(area / 10'000, 1) + " ha";
+}
+
+std::string moment_text(const Moment& moment) {
+  return concat("At ", clock_text(std::chrono::duration<double>(moment.seconds)), " in ",
+                plain_label(moment.file));
 }
 
 std::string precision_of(const Sighting& sighting) {
+  if (!sighting.place && sighting.is_mark() && sighting.seen_from)
+    return "This is where the aircraft was. The view has no position: " + sighting.why_no_place;
   if (!sighting.place) return "No position: " + sighting.why_no_place;
   return concat(sighting.moving ? "Moving, and last seen within " : "Within ",
                 with_decimals(std::ceil(sighting.radius), 0), " m");
 }
 
 std::string evidence_of(const Sighting& sighting) {
-  if (!sighting.score) return "Marked by the pilot";
-  return concat("Score ", std::lround(*sighting.score * 100), " %, ", sighting.views, " views",
-                sighting.verdict == Verdict::kConfirmed ? ", confirmed by the pilot" : "");
+  const bool is_confirmed = sighting.verdict == Verdict::kConfirmed;
+  if (!sighting.score)
+    return is_confirmed ? "Marked and confirmed by the pilot" : "Marked by the pilot";
+  return concat("Score ", std::lround(*sighting.score * 100), " %, ", sighting.views, " views, ",
+                is_confirmed ? "confirmed by the pilot" : "not yet judged");
 }
 
 }  // namespace tpu::feed

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "app/drone-feed/search/sighting.h"
+#include "app/drone-feed/search/search.h"
 
 namespace tpu::feed {
 
@@ -23,7 +23,13 @@ std::string markup(std::string_view text);
 /// Without the marks that would turn the text after it around.
 std::string plain_label(const std::string& label);
 /// As in "person 12".
-std::string title_of(const Sighting& sighting);
+std::string title_of(const Find& find);
+/// As in "Sightings of 2025-06-01 09:30 UTC".
+std::string title_of(const Findings& findings);
+/// As in "850 m²" or "12.4 ha".
+std::string area_of(const Coverage& ground);
+/// As in "At 0:42 in feed-000003-20250601-093000.ts".
+std::string moment_text(const Moment& moment);
 /// Such as "Within 5 m", or why it has no position.
 std::string precision_of(const Sighting& sighting);
 /// Such as "Score 87 %, 12 views".

@@ -126,24 +126,15 @@ std::string settings_json(const PageSettings& settings) {
   return json_text(settings_object(settings));
 }
 
-std::string start_json(bool resumed, const std::string& run) {
+std::string start_json(const StreamStart& start) {
   vision::OverlayOptions options;
   const SettingList overlay = overlay_settings(options);
   const Setting& style = *std::ranges::find(overlay, "style", &Setting::name);
-  return json_text({{"resumed", resumed}, {"run", run}, {"styles", style.rule.choices}});
-}
-
-std::string plan_json(const PlanView& plan, const std::optional<Place>& aircraft,
-                      const RunRecord& changes) {
-  Json path = Json::array(), sightings = Json::array();
-  for (const PathPoint& point : changes.path) path.push_back(plan.spot(point.place));
-  for (const auto& [id, sighting] : changes.sightings) {
-    if (sighting.place) sightings.push_back({id, plan.spot(*sighting.place)});
-  }
-  return json_text({{"aircraft", aircraft ? Json(plan.spot(*aircraft)) : Json()},
-                    {"path", std::move(path)},
-                    {"covered", plan.covered(changes.path)},
-                    {"sightings", std::move(sightings)}});
+  return json_text({{"resumed", start.resumed},
+                    {"run", start.run},
+                    {"styles", style.rule.choices},
+                    {"is_review", start.is_review},
+                    {"is_present", start.is_present}});
 }
 
 std::string files_json(const Runs& stored_runs, const Recordings& stored_recordings) {
@@ -158,8 +149,13 @@ std::string files_json(const Runs& stored_runs, const Recordings& stored_recordi
   for (const auto& [name, bytes] : stored_recordings.list()) {
     recordings.push_back({{"name", name}, {"bytes", bytes}});
   }
-  return json_text({{"runs", stored_runs.folder.empty() ? Json() : runs},
-                    {"recordings", stored_recordings.folder.empty() ? Json() : recordings}});
+  Json files = {{"runs", stored_runs.folder.empty() ? Json() : runs},
+                {"recordings", stored_recordings.folder.empty() ? Json() : recordings}};
+  for (const std::filesystem::path& folder : {stored_recordings.folder, stored_runs.folder}) {
+    if (const std::string problem = folder.empty() ? "" : why_unreadable(folder); !problem.empty())
+      files["problem"] = printable(problem);
+  }
+  return json_text(files);
 }
 
 std::string with_warning(const std::string& object, const std::string& text) {

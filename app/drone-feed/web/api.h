@@ -4,7 +4,6 @@
 #include "app/drone-feed/config/live_settings.h"
 #include "app/drone-feed/flight/telemetry/history.h"
 #include "app/drone-feed/outputs/recordings.h"
-#include "app/drone-feed/search/plan_view.h"
 #include "app/drone-feed/search/runs.h"
 
 namespace tpu::feed {
@@ -24,6 +23,12 @@ struct PageFacts {
   std::optional<uint64_t> free_bytes;
 };
 
+struct StreamStart {
+  bool resumed = false;
+  std::string run;  // its alias
+  bool is_review = false, is_present = true;
+};
+
 struct SettingsChange {
   Properties values;
   std::optional<bool> record;
@@ -31,10 +36,7 @@ struct SettingsChange {
 
 std::string status_json(const Status& status, const PageFacts& facts);
 std::string settings_json(const PageSettings& settings);
-std::string start_json(bool resumed, const std::string& run);
-/// Where the aircraft and these changes lie on the plan.
-std::string plan_json(const PlanView& plan, const std::optional<Place>& aircraft,
-                      const RunRecord& changes);
+std::string start_json(const StreamStart& start);
 std::string files_json(const Runs& runs, const Recordings& recordings);
 /// Adds a warning to an object, for what was taken but is not on the disk.
 std::string with_warning(const std::string& object, const std::string& text);

@@ -10,6 +10,20 @@ Reply refusal(unsigned status, const std::string& text) {
   return {.status = status, .body = error_json(text)};
 }
 
+Reply unsaved(const std::string& body, const std::string& warning) {
+  return {.status = 202, .body = with_warning(body, warning)};
+}
+
+Reply from_disk(std::function<Reply()> read) {
+  return {.later = std::move(read), .uses_disk = true};
+}
+
+Reply file_reply(std::shared_ptr<OpenFile> file, const std::string& name,
+                 const std::string& save_as) {
+  if (!file) return refusal(404, "there is no such file. It may have been deleted to make room");
+  return {.type = media_type(name), .save_as = save_as, .file = std::move(file)};
+}
+
 Reply reply_of(const std::function<Reply()>& make) {
   try {
     return make();
@@ -18,6 +32,12 @@ Reply reply_of(const std::function<Reply()>& make) {
   } catch (const std::exception& error) {
     return refusal(503, error.what());
   }
+}
+
+bool strip(std::string& path, std::string_view prefix) {
+  if (!path.starts_with(prefix)) return false;
+  path.erase(0, prefix.size());
+  return true;
 }
 
 std::string media_type(std::string_view name) {

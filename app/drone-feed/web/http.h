@@ -41,7 +41,7 @@ struct Reply {
   std::optional<Download> download;
   /// Is given the connection once the headers have gone.
   std::function<void(Owned<GSocket>)> stream;
-  /// Makes the real reply, with in_background(). What it throws becomes a refusal.
+  /// Makes the next reply, with in_background(). What it throws becomes a refusal.
   std::function<Reply()> later;
   bool uses_disk = false;  // in later()
   /// Is asked again and again on the server's own thread, until it gives the real reply. Once that
@@ -51,8 +51,16 @@ struct Reply {
 
 /// As {"error": text}.
 Reply refusal(unsigned status, const std::string& text);
+/// For what was taken but is not on the disk, as only that gets 200. `body` is a JSON object.
+Reply unsaved(const std::string& body, const std::string& warning);
+Reply from_disk(std::function<Reply()> read);
+/// The file may be null.
+Reply file_reply(std::shared_ptr<OpenFile> file, const std::string& name,
+                 const std::string& save_as);
 /// What it throws becomes a refusal. An Error is the request's fault.
 Reply reply_of(const std::function<Reply()>& make);
+/// Takes the prefix off the path, if it is there.
+bool strip(std::string& path, std::string_view prefix);
 /// By the ending of a file's name.
 std::string media_type(std::string_view name);
 /// The page's file of that name, or nothing. Page.cmake writes this function.

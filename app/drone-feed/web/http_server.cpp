@@ -210,8 +210,14 @@ void HttpServer::route(SoupServerMessage* message) {
     request.last_event = request.query["after"];
   }
   const Reply reply = reply_of([&] { return router_(request); });
-  if (reply.awaited) return await(message, reply);
-  reply.later ? postpone(message, reply) : answer(message, reply);
+  if (!defer(message, reply)) return answer(message, reply);
+  soup_server_message_pause(message);
+}
+
+bool HttpServer::defer(SoupServerMessage* message, const Reply& reply) {
+  if (reply.awaited) await(message, reply);
+  if (reply.later) postpone(message, reply);
+  return reply.awaited || reply.later;
 }
 
 void HttpServer::postpone(SoupServerMessage* message, const Reply& reply) {
@@ -219,12 +225,13 @@ void HttpServer::postpone(SoupServerMessage* message, const Reply& reply) {
       refusal(SOUP_STATUS_SERVICE_UNAVAILABLE,
               reply.uses_disk ? "the disk is busy or has stalled. Try again" : kTooBusy);
   int& jobs = reply.uses_disk ? disk_jobs_ : other_jobs_;
-  if (jobs >= kMostJobs) return answer(message, too_slow);
-  ++jobs;
+  const bool has_room = jobs < kMostJobs;
   const uint64_t ticket = ++last_ticket_;
-  soup_server_message_pause(message);
-  postponed_[ticket] = {Owned<SoupServerMessage>(g_object_ref(message)),
-                        watch_interval(kReplyTime, [=, this] { resume(ticket, too_slow); })};
+  postponed_[ticket] = {
+      Owned<SoupServerMessage>(g_object_ref(message)),
+      watch_interval(has_room ? kReplyTime : 0s, [=, this] { resume(ticket, too_slow); })};
+  if (!has_room) return;
+  ++jobs;
   const auto made = std::make_shared<Reply>();
   in_background([made, make = reply.later] { *made = reply_of(make); },
                 [this, &jobs, ticket, made] {
@@ -235,7 +242,6 @@ void HttpServer::postpone(SoupServerMessage* message, const Reply& reply) {
 
 void HttpServer::await(SoupServerMessage* message, const Reply& reply) {
   const uint64_t ticket = ++last_ticket_;
-  soup_server_message_pause(message);
   const auto ask = [this, ticket, awaited = reply.awaited, start = uptime()] {
     if (const auto outcome = awaited(uptime() - start > kAwaitingTime)) {
       resume(ticket, *outcome);
@@ -248,7 +254,7 @@ void HttpServer::await(SoupServerMessage* message, const Reply& reply) {
 
 void HttpServer::resume(uint64_t ticket, const Reply& reply) {
   const auto entry = postponed_.extract(ticket);
-  if (!entry) return;
+  if (!entry || defer(entry.mapped().message.get(), reply)) return;
   answer(entry.mapped().message.get(), reply);
   soup_server_message_unpause(entry.mapped().message.get());
 }

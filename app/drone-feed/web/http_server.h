@@ -50,6 +50,8 @@ class HttpServer {
   void screen(SoupServerMessage* message);
   void refuse_body(SoupServerMessage* message, const Reply& reply);
   void route(SoupServerMessage* message);
+  /// False if the reply is ready.
+  bool defer(SoupServerMessage* message, const Reply& reply);
   void postpone(SoupServerMessage* message, const Reply& reply);
   void await(SoupServerMessage* message, const Reply& reply);
   void resume(uint64_t ticket, const Reply& reply);

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "app/drone-feed/search/journal.h"
+#include "app/drone-feed/search/searches.h"
 #include "app/drone-feed/search/store.h"
 #include "tests/app/drone-feed/sightings/survey.h"
 #include "tests/support/scratch_folder.h"
@@ -122,7 +123,13 @@ class Pilot {
     const fs::path run = runs.path_of(number);
     const int id = 1 + static_cast<int>(below(10));
     const Verdict verdict = any_verdict();
-    if (run != present && runs.judge(number, id, verdict)) promised_[run][id] = {verdict};
+    Searches reviewer;
+    if (run == present || !reviewer.open(runs, number)) return;
+    for (const LogbookPtr& judged : reviewer.judge(std::to_string(number), id, verdict)) {
+      SightingStore::Progress progress;
+      SightingStore(runs.folder, std::nullopt, *judged, progress).finish();
+      promised_[run][id] = {verdict};
+    }
   }
 
   std::mt19937 random_;

@@ -7,6 +7,7 @@
 
 #include "app/drone-feed/search/journal.h"
 #include "app/drone-feed/search/map_files.h"
+#include "app/drone-feed/search/searches.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 
@@ -56,7 +57,8 @@ struct Flown {
     }
   }
 
-  Logbook logbook;
+  Searches searches;
+  Logbook& logbook = *searches.run();
   SightingStore::Progress progress;
   std::optional<SightingStore> store;
 };
@@ -76,8 +78,8 @@ TEST_F(Store, TheJournalAloneGivesTheSameFiles) {
   run.logbook.judge(4, Verdict::kConfirmed);
   EXPECT_EQ(run.store->finish(), 3U);
   const RunRecord stored = read_journal(first_ / kJournalFile);
-  EXPECT_EQ(to_geojson(stored), text_of(first_ / "sightings.geojson"));
-  EXPECT_EQ(to_report(stored), text_of(first_ / "report.html"));
+  EXPECT_EQ(to_geojson(findings_of(stored)), text_of(first_ / "sightings.geojson"));
+  EXPECT_EQ(to_report(findings_of(stored)), text_of(first_ / "report.html"));
   EXPECT_FALSE(fs::exists(first_ / crop_file(2)));
   for (const char* name : {"sightings.geojson", "sightings.kml", "sightings.gpx", "report.html"}) {
     const std::string text = text_of(first_ / name);
@@ -100,7 +102,7 @@ TEST_F(Store, AJournalThatLostItsPowerAtAnyByteGivesEachWholeLine) {
     }
     const RunRecord stored = read_journal(first_ / kJournalFile);
     EXPECT_EQ(stored.sightings.size(), expected) << length;
-    EXPECT_EQ(text_of(first_ / "sightings.gpx"), to_gpx(stored));
+    EXPECT_EQ(text_of(first_ / "sightings.gpx"), to_gpx(findings_of(stored)));
   }
 }
 
@@ -180,20 +182,42 @@ TEST_F(Store, ARunThatFillsTheCapStillSavesVerdictsAndCountsWhatItLoses) {
   const size_t saved = *run.store->finish();
   EXPECT_LE(bytes_under(folder_), kCap);
   EXPECT_NE(text_of(first_ / "sightings.kml").find("person 300"), std::string::npos);
-  EXPECT_TRUE(test::fails_with([&] { report_losses(run.logbook, folder_); }, ErrorCode::kIo,
+  EXPECT_TRUE(test::fails_with([&] { run.searches.report_losses(folder_); }, ErrorCode::kIo,
                                {concat(300 - saved, " sightings were lost, 0 with")}));
 }
 
-TEST_F(Store, AnEarlierRunTakesAVerdictUnlessItIsStillBeingWritten) {
+TEST_F(Store, AnEarlierRunTakesAVerdictOnceItIsNoLongerBeingWritten) {
   std::optional<Flown> run(folder_);
   run->see(2);
-  EXPECT_TRUE(test::fails_with([&] { Runs{folder_}.judge(1, 1, Verdict::kDismissed); },
-                               ErrorCode::kIo, {"is writing that run"}));
+  Searches reviewer;
+  const LogbookPtr opened = reviewer.open({folder_}, 1)->runs[0];
+  EXPECT_TRUE(reviewer.judge("1", 3, Verdict::kDismissed).empty());
+  EXPECT_EQ(reviewer.judge("1", 1, Verdict::kDismissed).size(), 1U);
+  SightingStore::Progress progress;
+  const auto amend = [&] { SightingStore(folder_, std::nullopt, *opened, progress).finish(); };
+  EXPECT_TRUE(test::fails_with(amend, ErrorCode::kIo, {"another program is writing"}));
+  EXPECT_FALSE(opened->is_saved(1));
+  run->logbook.judge(2, Verdict::kConfirmed);
+  run->see(1);
   run.reset();
-  EXPECT_FALSE(Runs{folder_}.judge(1, 3, Verdict::kDismissed));
-  EXPECT_TRUE(Runs{folder_}.judge(1, 1, Verdict::kDismissed));
-  EXPECT_EQ(text_of(first_ / "sightings.gpx").find("person 1"), std::string::npos);
-  EXPECT_NE(text_of(first_ / "sightings.gpx").find("person 2"), std::string::npos);
+  amend();
+  EXPECT_TRUE(opened->is_saved(1) && opened->is_stored());
+  const std::string gpx = text_of(first_ / "sightings.gpx");
+  EXPECT_EQ(gpx.find("person 1"), std::string::npos);
+  EXPECT_NE(gpx.find("confirmed by the pilot"), std::string::npos) << "the other's verdict";
+  EXPECT_NE(gpx.find("person 3"), std::string::npos);
+}
+
+TEST_F(Store, AVerdictOnARunThatHasBeenDeletedBringsItBack) {
+  Flown(folder_).see(2);
+  Searches reviewer;
+  const LogbookPtr opened = reviewer.open({folder_}, 1)->runs[0];
+  Flown(folder_).see(1);
+  fs::remove_all(first_);
+  reviewer.judge("1", 2, Verdict::kConfirmed);
+  SightingStore::Progress progress;
+  SightingStore(folder_, std::nullopt, *opened, progress).finish();
+  EXPECT_EQ(read_journal(first_ / kJournalFile).sightings.at(2).verdict, Verdict::kConfirmed);
 }
 
 TEST_F(Store, AFolderThatIsRemovedIsMadeAgainWithEverySighting) {
@@ -209,10 +233,41 @@ TEST_F(Store, AFolderThatIsRemovedIsMadeAgainWithEverySighting) {
 
 TEST(MapFiles, ThePathIsCutWhereItCrossesThe180thMeridian) {
   const RunRecord run{.path = {{.place = {-16, 179.9}}, {.place = {-17, -179.9}}}};
-  EXPECT_NE(to_geojson(run).find("[[[179.9,-16.0],[180.0,-16.5]],[[-180.0,-16.5],[-179.9,-17.0]]]"),
+  EXPECT_NE(to_geojson(findings_of(run))
+                .find("[[[179.9,-16.0],[180.0,-16.5]],[[-180.0,-16.5],[-179.9,-17.0]]]"),
             std::string::npos);
-  EXPECT_NE(to_kml(run).find("</LineString><LineString>"), std::string::npos);
-  EXPECT_NE(to_gpx(run).find("</trkseg><trkseg>"), std::string::npos);
+  EXPECT_NE(to_kml(findings_of(run)).find("</LineString><LineString>"), std::string::npos);
+  EXPECT_NE(to_gpx(findings_of(run)).find("</trkseg><trkseg>"), std::string::npos);
+}
+
+TEST(MapFiles, TheConfirmedComeFirstAndLookDifferent) {
+  RunRecord run;
+  run.sightings[1] = {.id = 1, .label = "car", .score = 1, .place = Place{1, 2}};
+  run.sightings[2] = run.sightings[1];
+  run.sightings[2].id = 2;
+  run.sightings[2].verdict = Verdict::kConfirmed;
+  const Findings findings = findings_of(run);
+  for (const auto& [text, confirmed, other] :
+       {std::tuple(to_geojson(findings), "#12B76A", "#D92D20"),
+        {to_kml(findings), ">#confirmed<", ">#unjudged<"},
+        {to_gpx(findings), "Flag, Green", "Pin, Red"},
+        {to_report(findings), "id=s2 class=confirmed", "id=s1 class=unjudged"}}) {
+    EXPECT_LT(text.find(confirmed), text.find(other)) << text;
+    EXPECT_NE(text.find(other), std::string::npos) << text;
+  }
+}
+
+TEST(MapFiles, OnlyAMarkTakesTheAircraftsPlaceAndSaysSo) {
+  RunRecord run;
+  run.sightings[1] = {
+      .id = 1, .label = "mark", .why_no_place = "sky", .seen_from = Place{1.5, 2.5}};
+  run.sightings[2] = {.id = 2, .label = "car", .score = 1, .seen_from = Place{3.5, 4.5}};
+  for (const auto write : {to_geojson, to_kml, to_gpx}) {
+    const std::string text = write(findings_of(run));
+    for (const char* part : {"1.5", "2.5", "mark 1, from the aircraft", "where the aircraft was"})
+      EXPECT_NE(text.find(part), std::string::npos) << part << text;
+    EXPECT_EQ(text.find("4.5"), std::string::npos) << text;
+  }
 }
 
 TEST(MapFiles, NoLabelTurnsTheTextAfterItAround) {
@@ -220,10 +275,11 @@ TEST(MapFiles, NoLabelTurnsTheTextAfterItAround) {
   const std::string turning = {'a', '\xe2', '\x80', '\xae', '\xe2', '\x80', '\x8f'};
   run.sightings[12] = {.id = 12, .label = turning, .score = 1, .place = Place{1, 2}};
   run.sightings[13] = {.id = 13, .label = "\u05D0\u05D3\u05DD", .score = 1};
-  for (const std::string& text : {to_report(run), to_kml(run)}) {
+  for (const std::string& text : {to_report(findings_of(run)), to_kml(findings_of(run))}) {
     EXPECT_EQ(text.find("\xe2\x80"), std::string::npos);
   }
-  EXPECT_NE(to_report(run).find("<bdi>\u05D0\u05D3\u05DD</bdi> 13"), std::string::npos);
+  EXPECT_NE(to_report(findings_of(run)).find("<bdi>\u05D0\u05D3\u05DD</bdi> 13"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ struct SensorErrors {
 
 class Survey {
  public:
-  explicit Survey(std::vector<Thing> all) : things(std::move(all)) {}
+  explicit Survey(std::vector<Thing> all, LogbookPtr entries = std::make_shared<Logbook>())
+      : things(std::move(all)), run(std::move(entries)) {}
 
   /// In a straight line, looking along it, at ten frames a second. A thing gets a new track each
   /// time that it comes into view.
@@ -43,7 +44,8 @@ class Survey {
   SensorErrors errors;
   std::string_view outage;  // if set, why there are no positions
   std::function<void()> after_frame = [] {};
-  Logbook logbook;
+  const LogbookPtr run;
+  Logbook& logbook = *run;
   Merger merger{logbook};
   double now = 0;
 
