@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import os
+import random
 import re
 import socket
 import socketserver
@@ -37,6 +38,34 @@ def get_json(page, path):
     reply = request(page, path)
     assert reply.status == 200, reply.body
     return json.loads(reply.body)
+
+
+def write_run(run, finds, source="camera"):
+    """A run as release 3ae525c wrote it, flown up and down a field. Each of the `finds` is a
+    sighting's own fields, and the bytes of its two pictures."""
+    def place(east, north):
+        return [round(47 + north / 111_200, 7), round(8 + east / 75_800, 7)]
+
+    def along_the_way(share):
+        leg, part = divmod(share * 10, 1)
+        return 40 * leg, 400 * (1 - part if leg % 2 else part)
+
+    (run / "pictures").mkdir(parents=True)
+    start, scatter = 1_750_000_000_000, random.Random(1)
+    lines = [{"format": "tpuinfer-sightings", "version": 1, "started_ms": start, "source": source}]
+    lines += [{"path": place(*along_the_way(second / 600)), "time_ms": start + 1000 * second,
+               "height_m": 40, "altitude_m": 440, "in_view": []} for second in range(600)]
+    for number, (fields, crop, around) in enumerate(finds, 1):
+        east, north = along_the_way(share := number / (len(finds) + 1))
+        time_ms = start + round(600_000 * share)
+        lines.append({"sighting": number, "label": "person", "first_ms": time_ms, "last_ms": time_ms,
+                      "seconds": 600 * share, "views": 5, "score": 0.6, "radius_m": 15,
+                      "place": place(east + scatter.uniform(-20, 20), north), "moving": False,
+                      "box": [0.4, 0.4, 0.5, 0.5], **fields})
+        if crop:
+            (run / f"pictures/{number}.jpg").write_bytes(crop)
+            (run / f"pictures/{number}-around.jpg").write_bytes(around)
+    (run / "journal.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
 class Stream:

@@ -15,11 +15,18 @@ endfunction()
 # comes after those that it imports, and no two may have the same name at their top level.
 read_page_files(page_html html index)
 read_page_files(page_icon svg icon)
-read_page_files(page_style css base frame panels detail sizes)
+read_page_files(page_style css base frame sheet panels detail sizes)
 read_page_files(page_script js
-  dom wording plan link player screen detail sightings map controls health files main)
+  dom wording state view requests streams pictures verdicts listing alerts link plan player screen
+  health detail sightings map controls files main)
 string(REGEX REPLACE "\nimport [^;]*;" "" page_script "${page_script}")
 string(REPLACE "\nexport " "\n" page_script "${page_script}")
+# Comments that have lines of their own, and indentation, are a third of the text.
+foreach(text IN ITEMS page_html page_style page_script)
+  string(REGEX REPLACE "\n +" "\n" ${text} "${${text}}")
+  string(REGEX REPLACE "\n(//[^\n]*|/\\*[^*]*\\*+([^/*][^*]*\\*+)*/)" "\n" ${text} "${${text}}")
+  string(REGEX REPLACE "\n+" "\n" ${text} "${${text}}")
+endforeach()
 
 set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
 file(CONFIGURE OUTPUT ${page_source} @ONLY CONTENT [[

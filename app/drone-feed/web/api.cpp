@@ -106,6 +106,8 @@ std::string status_json(const Status& status, const PageFacts& facts) {
   if (status.undervoltage) warnings.push_back(kUndervoltageWarning);
   for (const Fault& fault : status.faults) warnings.push_back(printable(redact(fault.text)));
   return json_text({{"version", kApiVersion},
+                    {"uptime_ms", uptime() / std::chrono::milliseconds(1)},
+                    {"has_password", facts.has_password},
                     {"has_signal", status.has_signal},
                     {"frames", facts.frames},
                     {"viewers", status.viewers},

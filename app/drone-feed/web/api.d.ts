@@ -4,6 +4,7 @@
 type Place = [number, number];
 /** Metres to the east and to the south, on the plan. */
 type Spot = [number, number];
+type Verdict = 'confirmed' | 'dismissed' | null;
 type Level = 'good' | 'idle' | 'poor' | 'bad';
 
 interface Settings {
@@ -34,7 +35,16 @@ interface Aircraft {
   problem?: string;
 }
 
+interface Start {
+  resumed: boolean;
+  styles: string[];
+  is_review: boolean;
+  is_present: boolean;
+}
+
 interface Status {
+  uptime_ms: number;
+  has_password: boolean;
   has_signal: boolean;
   viewers: number;
   inference: Inference | null;
@@ -51,27 +61,44 @@ interface Status {
 }
 
 interface Sighting {
-  sighting: number;
+  /** Also where its verdict is posted. */
+  key: string;
+  /** Its number, as it is shown. */
+  name: string;
+  run: string;
   label: string;
   first_ms: number;
   views: number;
+  /** A mark has none. */
   score?: number;
   place?: Place;
+  spot?: Spot;
   radius_m?: number;
   moving?: boolean;
   no_position?: string;
   seen_from?: Place;
+  seen_from_spot?: Spot;
+  verdict?: Verdict;
   box?: [number, number, number, number];
-  verdict?: 'confirmed' | 'dismissed';
+  /** The addresses of its pictures, which change when they do. */
+  crop?: string;
+  around?: string;
+  recording?: string;
+  recording_seconds?: number;
 }
 
-type JournalEntry = Sighting | {path: Place} | {withdrawn: number};
-
-interface PlanUpdate {
+interface SearchUpdate {
   aircraft: Spot | null;
-  path: Spot[];
-  covered: string;
-  sightings: [number, Spot][];
+  sightings: Sighting[];
+  withdrawn: string[];
+  paths: {run: string; spots: Spot[]}[];
+  /** More ground, as the data of an SVG path. */
+  searched: string;
+  area_m2: number;
+  runs: string[];
+  runs_without_coverage: string[];
+  is_backlog: boolean;
+  more: boolean;
 }
 
 interface StoredRun {
@@ -89,6 +116,7 @@ interface StoredRecording {
 interface Files {
   runs: StoredRun[] | null;
   recordings: StoredRecording[] | null;
+  problem?: string;
 }
 
 interface Window {

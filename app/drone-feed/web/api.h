@@ -21,6 +21,7 @@ struct PageFacts {
   Aircraft aircraft;
   PageSettings settings;
   std::optional<uint64_t> free_bytes;
+  bool has_password = false;
 };
 
 struct StreamStart {

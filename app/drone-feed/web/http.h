@@ -30,6 +30,12 @@ struct Download {
   std::function<void(const std::function<bool(std::string_view)>& sink)> produce;
 };
 
+/// The connection of a browser that takes a reply with no end.
+struct Subscriber {
+  Owned<GSocket> socket;
+  bool is_websocket = false;
+};
+
 struct Reply {
   unsigned status = 200;
   std::string type = kJsonType;
@@ -40,7 +46,7 @@ struct Reply {
   std::shared_ptr<OpenFile> file;
   std::optional<Download> download;
   /// Is given the connection once the headers have gone.
-  std::function<void(Owned<GSocket>)> stream;
+  std::function<void(Subscriber)> stream;
   /// Makes the next reply, with in_background(). What it throws becomes a refusal.
   std::function<Reply()> later;
   bool uses_disk = false;  // in later()
@@ -57,6 +63,8 @@ Reply from_disk(std::function<Reply()> read);
 /// The file may be null.
 Reply file_reply(std::shared_ptr<OpenFile> file, const std::string& name,
                  const std::string& save_as);
+/// A refusal as a page, for a browser that has opened the address itself.
+std::string refusal_page(const Reply& reply);
 /// What it throws becomes a refusal. An Error is the request's fault.
 Reply reply_of(const std::function<Reply()>& make);
 /// Takes the prefix off the path, if it is there.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/drone-feed/base/log.h"
+#include "plugins/vision/text.h"
 
 namespace tpu::feed {
 namespace {
@@ -19,8 +20,8 @@ constexpr const char* kTooBusy = "drone-feed is too busy to answer. Try again";
 constexpr const char* kRealm = "drone-feed";
 
 constexpr const char* kPagePolicy =
-    "default-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'";
+    "default-src 'self'; img-src 'self' blob:; media-src blob:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'";
 /// A report has styles of its own, and whatever else is on the disk may run nothing.
 constexpr const char* kFilePolicy =
     "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
@@ -29,6 +30,35 @@ std::string request_header(SoupServerMessage* message, const char* name) {
   const char* value =
       soup_message_headers_get_one(soup_server_message_get_request_headers(message), name);
   return value ? value : "";
+}
+
+bool wants_websocket(SoupServerMessage* message) {
+  return g_ascii_strcasecmp(request_header(message, "Upgrade").c_str(), "websocket") == 0;
+}
+
+/// If the handshake is wrong, the reply says why.
+bool agree_to_websocket(SoupServerMessage* message) {
+  SoupMessageHeaders* headers = soup_server_message_get_response_headers(message);
+  soup_message_headers_clear(headers);
+  if (soup_websocket_server_process_handshake(message, nullptr, nullptr, nullptr, nullptr))
+    return true;
+  soup_message_headers_replace(headers, "Connection", "close");
+  return false;
+}
+
+/// The page says what password its browser has. If that will not do, a challenge would only bring
+/// up the browser's prompt, again at each try.
+bool is_challenge_in_vain(SoupServerMessage* message) {
+  const std::string password = request_header(message, "Page-Password");
+  return password == "none" ||
+         (!password.empty() && !request_header(message, "Authorization").empty());
+}
+
+/// Whether its sender may have given up on it. Act-Before is on the clock of the status's
+/// uptime_ms.
+bool is_late(SoupServerMessage* message) {
+  const auto deadline = vision::parse_real(request_header(message, "Act-Before"));
+  return deadline && uptime() > std::chrono::duration<double, std::milli>(*deadline);
 }
 
 std::map<std::string, std::string> query_of(GUri* uri) {
@@ -82,7 +112,9 @@ HttpServer::HttpServer(const WebSettings& settings, Router router)
   if (!settings.user.empty()) require_password();
   const auto on_start = +[](SoupServer* /*server*/, SoupServerMessage* message, gpointer self) {
     g_signal_connect(message, "got-headers", G_CALLBACK(call<&HttpServer::screen>), self);
-    g_signal_connect(message, "wrote-headers", G_CALLBACK(call<&HttpServer::hand_over>), self);
+    for (const char* signal : {"wrote-headers", "wrote-informational"}) {
+      g_signal_connect(message, signal, G_CALLBACK(call<&HttpServer::hand_over>), self);
+    }
   };
   g_signal_connect(server_.get(), "request-started", G_CALLBACK(on_start), this);
   const auto on_request = [](SoupServer*, SoupServerMessage* message, const char*, GHashTable*,
@@ -165,17 +197,23 @@ void HttpServer::screen(SoupServerMessage* message) {
                                           ", or add the name to hosts under [web]")));
   }
   if (soup_server_message_get_status(message) == SOUP_STATUS_UNAUTHORIZED) {
+    if (is_challenge_in_vain(message)) {
+      soup_message_headers_remove(soup_server_message_get_response_headers(message),
+                                  "WWW-Authenticate");
+    }
     answer(message,
            refusal(SOUP_STATUS_UNAUTHORIZED, "give the user and password that are under [web]"));
   }
   const char* method = soup_server_message_get_method(message);
-  if (method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD) return;
+  const bool only_reads = method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD;
+  // A browser hides a reply from other sites, but not what comes through a WebSocket.
+  if (only_reads && !wants_websocket(message)) return;
   // A program such as curl names no origin, but a browser always does.
   const std::string origin = request_header(message, "Origin");
   if (!origin.empty() && !is_own_origin(origin, request_header(message, "Host"))) {
-    return answer(message, refusal(SOUP_STATUS_FORBIDDEN, "another site may change nothing here"));
+    return answer(message, refusal(SOUP_STATUS_FORBIDDEN, "another site may do nothing here"));
   }
-  if (method != SOUP_METHOD_POST) {
+  if (!only_reads && method != SOUP_METHOD_POST) {
     answer(message, refusal(SOUP_STATUS_NOT_IMPLEMENTED, "only GET, HEAD and POST are served"));
   }
 }
@@ -198,6 +236,10 @@ void HttpServer::refuse_body(SoupServerMessage* message, const Reply& reply) {
 void HttpServer::route(SoupServerMessage* message) {
   if (const auto connection = connection_of(message); connection != connections_.end()) {
     connection->request_due = Nanoseconds::max();
+  }
+  if (is_late(message)) {
+    return answer(message, refusal(SOUP_STATUS_PRECONDITION_FAILED,
+                                   "that took too long to arrive, so nothing was changed"));
   }
   GUri* uri = soup_server_message_get_uri(message);
   const SoupMessageBody* body = soup_server_message_get_request_body(message);
@@ -263,10 +305,15 @@ void HttpServer::answer(SoupServerMessage* message, const Reply& reply) {
   SoupMessageHeaders* headers = soup_server_message_get_response_headers(message);
   soup_server_message_set_status(message, reply.status, nullptr);
   soup_message_body_truncate(soup_server_message_get_response_body(message));
-  soup_server_message_set_response(message, reply.type.c_str(), SOUP_MEMORY_COPY, reply.body.data(),
-                                   reply.body.size());
+  const bool is_for_a_reader =
+      reply.status >= 400 && request_header(message, "Accept").starts_with("text/html");
+  const std::string type = is_for_a_reader ? media_type(".html") : reply.type;
+  const std::string page = is_for_a_reader ? refusal_page(reply) : "";
+  const std::string& body = is_for_a_reader ? page : reply.body;
+  soup_server_message_set_response(message, type.c_str(), SOUP_MEMORY_COPY, body.data(),
+                                   body.size());
   const std::string_view path = g_uri_get_path(soup_server_message_get_uri(message));
-  const bool is_page = path == "/" || path == "/index.html";
+  const bool is_page = !is_for_a_reader && (path == "/" || path == "/index.html");
   for (const auto& [name, value] :
        {std::pair("Cache-Control", "no-store"),
         {"Content-Security-Policy", is_page ? kPagePolicy : kFilePolicy},
@@ -288,7 +335,13 @@ void HttpServer::answer(SoupServerMessage* message, const Reply& reply) {
       soup_server_message_get_method(message) == SOUP_METHOD_HEAD) {
     return;
   }
-  connection->taker = reply.stream;
+  if (reply.stream) {
+    const bool is_websocket = wants_websocket(message);
+    if (is_websocket && !agree_to_websocket(message)) return;
+    connection->taker = [is_websocket, stream = reply.stream](Owned<GSocket> socket) {
+      stream({std::move(socket), is_websocket});
+    };
+  }
   if (is_long) {
     connection->taker = [this, reply, part](Owned<GSocket> socket) {
       transfer(std::move(socket), reply, part);

@@ -25,6 +25,7 @@ class HttpServer {
   ~HttpServer();
 
   Endpoint address() const { return local_endpoint(socket_.get()); }
+  bool has_password() const { return !settings_.user.empty(); }
 
  private:
   struct Connection {

@@ -23,8 +23,8 @@ std::string event(const char* name, const std::string& lines, const std::string&
 
 }  // namespace
 
-void Listeners::add(Owned<GSocket> socket, Interest interest) {
-  listeners_.emplace_back(std::move(socket), std::move(interest));
+void Listeners::add(Subscriber subscriber, Interest interest) {
+  listeners_.emplace_back(std::move(subscriber), std::move(interest));
 }
 
 std::string Listeners::journal_news(Listener& listener, const std::string& status) const {

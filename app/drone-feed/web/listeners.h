@@ -23,14 +23,14 @@ class Listeners {
       : searches_(searches), is_review_(is_review) {}
 
   size_t count() const { return listeners_.size(); }
-  void add(Owned<GSocket> socket, Interest interest);
+  void add(Subscriber subscriber, Interest interest);
   /// Sends the status, and what is new.
   void tell(const std::string& status, const std::optional<Place>& aircraft);
 
  private:
   struct Listener {
-    Listener(Owned<GSocket> socket, Interest asked)
-        : outlet(std::move(socket)), interest(std::move(asked)) {}
+    Listener(Subscriber subscriber, Interest asked)
+        : outlet(std::move(subscriber)), interest(std::move(asked)) {}
 
     Outlet outlet;
     Interest interest;

@@ -129,8 +129,8 @@ Reply Routes::watch_video() {
     return refusal(503, concat("every place is taken, as web.max_viewers is ", most_viewers_,
                                ". Close the page on another device"));
   }
-  return {.type = kVideoType, .stream = [this](Owned<GSocket> socket) {
-            viewers_.add(std::move(socket));
+  return {.type = kVideoType, .stream = [this](Subscriber subscriber) {
+            viewers_.add(std::move(subscriber));
             frames_.wants_keyframe = true;
           }};
 }
@@ -142,11 +142,11 @@ Reply Routes::listen(const Request& request) {
   }
   const Listeners::Interest interest{request.query.contains("search"), nullptr, request.last_event};
   return search_routes_.with_search(request, [this, interest](const SearchPtr& search) -> Reply {
-    return {
-        .type = "text/event-stream", .stream = [this, interest, search](Owned<GSocket> socket) {
-          listeners_.add(std::move(socket), {interest.wants_search, search, interest.last_event});
-          tick();
-        }};
+    return {.type = "text/event-stream", .stream = [this, interest, search](Subscriber subscriber) {
+              listeners_.add(std::move(subscriber),
+                             {interest.wants_search, search, interest.last_event});
+              tick();
+            }};
   });
 }
 
@@ -184,7 +184,8 @@ PageSettings Routes::settings() const {
 
 std::string Routes::status() const {
   return status_json(status_(), {frames_.delivered, searches_.run()->run_number(),
-                                 telemetry_.at(frames_.last_time()), settings(), free_bytes_});
+                                 telemetry_.at(frames_.last_time()), settings(), free_bytes_,
+                                 server_.has_password()});
 }
 
 void Routes::tick() {

@@ -39,9 +39,9 @@ bool VideoViewers::make_room() {
   return true;
 }
 
-void VideoViewers::add(Owned<GSocket> socket) {
+void VideoViewers::add(Subscriber subscriber) {
   if (viewers_.empty()) last_time_.reset();
-  viewers_.emplace_back(std::move(socket));
+  viewers_.emplace_back(std::move(subscriber));
   count_ = viewers_.size();
 }
 

@@ -19,13 +19,13 @@ class VideoViewers {
 
   /// False if every place is taken by a viewer that keeps up.
   bool make_room();
-  void add(Owned<GSocket> socket);
+  void add(Subscriber subscriber);
   /// Forgets those that have gone.
   void sweep();
 
  private:
   struct Viewer {
-    explicit Viewer(Owned<GSocket> socket) : outlet(std::move(socket)) {}
+    explicit Viewer(Subscriber subscriber) : outlet(std::move(subscriber)) {}
 
     Outlet outlet;
     Outlet::Bytes header;  // the last that it was sent

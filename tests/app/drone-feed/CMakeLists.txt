@@ -17,6 +17,7 @@ tpuinfer_pytest(feed_telemetry telemetry_test.py)
 tpuinfer_pytest(feed_web web_test.py)
 # Only the distribution's Python has its Selenium.
 tpuinfer_pytest(feed_page page_test.py LABELS heavy PYTHON /usr/bin/python3)
+tpuinfer_pytest(feed_page_search page_search_test.py LABELS heavy PYTHON /usr/bin/python3)
 
 add_library(faulty_disk MODULE faulty_disk.cpp)
 tpuinfer_target(faulty_disk)

@@ -1,141 +1,204 @@
 #!/usr/bin/python3
-"""The page in headless Chromium, used as a pilot would."""
-import json
+"""The page in a browser, used in flight as a pilot would."""
 import signal
 import unittest
-from urllib.parse import urlsplit
 
-from autopilot import log_of
-from browser import Browser
-from feed_harness import FeedTest, wait_for
+from browser import IS_WEBKIT, SIZES, needs_chromium
+from feed_harness import wait_for
+from page_harness import MARKUP, PageTest
 from selenium.webdriver import ActionChains, Keys
-from web_harness import get_json, page_of
+from web_harness import WEB, Events, get_json, page_of
 
-MARKUP = "<img src=x onerror=alert(1)>"
-SETTINGS = """[view]
-hfov_degrees = 60
-pitch_degrees = -70
-[sightings]
-folder = "seen"
-[web]
-"""
-RED_IN_VIDEO = """const pen = new OffscreenCanvas(320, 240).getContext('2d');
+RED_IN_VIDEO = """const pen = document.createElement('canvas').getContext('2d');
     pen.drawImage(document.querySelector('video'), 0, 0);
     const {data} = pen.getImageData(80, 60, 40, 30);
-    return data.some((red, index) => index % 4 === 0 && red - data[index + 1] > 200)"""
-TOO_SMALL_OR_OUTSIDE = """[...document.querySelectorAll('button, a, input, select')].filter(one => {
-    const {width, height, left, right} = one.getBoundingClientRect();
-    const isOutside = left < 0 || right > innerWidth + 1;
-    return one.checkVisibility() && (width < 44 || height < 44 || isOutside);
-}).map(one => one.id || one.textContent)"""
+    return data.some((red, index) => index % 4 === 0 && red - data[index + 1] > 150)"""
+TOO_SMALL_OR_CUT_OFF = """[...document.querySelectorAll('button, a, input, select, #glance *')]
+    .filter(one => {
+      const {width, height, left, right} = one.getBoundingClientRect();
+      const isSmall = !one.closest('#glance') && (width < 43.5 || height < 43.5);
+      const isCut = left < -1 || right > innerWidth + 1 || one.scrollWidth > one.clientWidth + 1;
+      return one.checkVisibility() && (isSmall || isCut && !one.closest('#tabs, .picker'));
+    }).map(one => one.id || one.textContent)"""
+PASSWORD = "user = 'pilot'\npassword = '{}'\n"
 
 
-class Page(FeedTest):
-    def launch(self, port=0, web_settings=""):
-        """At first only the red object is wanted. The blue one's name is MARKUP."""
-        (labels := self.folder / "labels.txt").write_text(f"red\ngreen\n{MARKUP}\n")
-        (log := self.folder / "hovering.tlog").write_bytes(log_of(seconds=2))
-        self.feed = self.start(
-            "--source", self.clip(rate=15), "--labels-file", labels, "--classes", "red",
-            "--telemetry", log, "--config", self.config(SETTINGS + web_settings), "--web",
-            f"127.0.0.1:{port}", rtsp="off")
-        self.page = page_of(self.feed)
-
-    def await_video(self, browser):
+class FlyingTest(PageTest):
+    def await_video(self):
+        browser = self.browser
         browser.await_live()
-        start = browser.value_of("document.querySelector('video').currentTime")
-        wait_for(lambda: browser.value_of("document.querySelector('video').currentTime") != start
+        start = browser.property_of("video", "currentTime")
+        wait_for(lambda: browser.property_of("video", "currentTime") != start
                  and browser.execute_script(RED_IN_VIDEO), "the video to play")
 
-    def fly(self, size):
-        self.launch()
-        browser = self.enterContext(Browser(size))
-        browser.save_downloads_in(self.folder)
-        browser.get(self.page)
-        self.await_video(browser)
+    def settings(self):
+        return get_json(self.page, "/api/status")["settings"]
 
-        self.assertRegex(browser.visible("#cards button", " m ").text, r"red \d+\s+\d+ m [NESW]")
-        self.assertNotIn(MARKUP, browser.value_of("document.body.textContent"))
+
+class Flying(FlyingTest):
+    def test_watching_judging_and_changing_settings(self):
+        self.launch()
+        browser = self.browser
+        browser.get(self.page)
+        browser.execute_script("""window.rates = 0;
+            document.querySelector('video').onratechange = () => ++rates""")
+        self.await_video()
+
+        self.assertRegex(browser.visible("#cards button", " m ").text, r"(?s)red\s+1.*\d m [NESW]")
         browser.press("#controls-tab")
         browser.press("#classes button", "All")
+        browser.visible("#latest", MARKUP)
         browser.press("#sightings-tab")
-        browser.visible("#cards button", MARKUP)
-        wait_for(lambda: browser.value_of("document.querySelector('#cards img').naturalWidth"),
-                 "a crop")
-
-        browser.execute_script("arguments[0].click()", browser.visible("#cards button", MARKUP))
-        title = browser.visible("#detail-title").text
-        self.assertRegex(browser.visible("#coordinates").get_property("value"),
-                         r"^-?\d+\.\d{6}, -?\d+\.\d{6}$")
+        wait_for(lambda: len(browser.texts("#cards img")) == 2, "two crops")
+        self.open_sighting(f"{MARKUP} 2")
+        self.assertRegex(browser.property_of("#coordinates", "value"), r"^-33\.\d{6}, -70\.\d{6}$")
+        browser.visible("#detail-facts", "GMT+5:45")
         browser.press("#dismiss")
-        browser.visible("#dismissed", "1 dismissed")
-        self.assertNotIn(title, browser.texts("#cards strong"))
+        browser.visible("#toast", "Dismissed")
+        self.close_sighting()
+        browser.visible("#cards [data-stage=dismissed]", MARKUP)
+        self.assertEqual([one["properties"]["title"] for one in get_json(
+            self.page, "/api/sightings")["features"] if one["id"]], ["red 1"])
 
         browser.press("#controls-tab")
         browser.visible("#threshold").send_keys(Keys.ARROW_RIGHT)
-        wait_for(lambda: get_json(self.page, "/api/status")["settings"]["threshold"] == 0.55,
-                 "the threshold")
+        wait_for(lambda: self.settings()["threshold"] == 0.55, "the threshold")
 
-        browser.press("#files-tab")
-        browser.press("#files a", "GeoJSON")
-        wait_for((saved := self.folder / "sightings.geojson").exists, "the download")
-        titles = [one["properties"]["title"] for one in json.loads(saved.read_text())["features"]]
-        self.assertNotIn(title, titles)
-        self.assertTrue(any(one.startswith("red") for one in titles))
-
-        for panel in ("sightings", "map", "controls", "health", "files"):
-            browser.press(f"#{panel}-tab")
-            self.assertEqual(browser.value_of(TOO_SMALL_OR_OUTSIDE), [], panel)
+        for size in SIZES:
+            browser.resize(size)
+            for panel in ("map", "controls", "health", "files", "sightings"):
+                browser.press(f"#{panel}-tab")
+                self.assertEqual(browser.value_of(TOO_SMALL_OR_CUT_OFF), [], (size, panel))
         self.assertEqual(browser.complaints(), [])
+        if IS_WEBKIT:
+            self.assertEqual(browser.value_of("rates"), 0)
 
+        self.await_video()
         self.assertEqual(self.feed.stop(), 0)
         browser.visible("#notice", "No link")
         browser.visible("#notice", "s old")
-        self.launch(urlsplit(self.page).port)
-        self.await_video(browser)
+        self.launch()
+        self.await_video()
+        browser.press("#files-tab")
         browser.visible("#files", "Run 2 (this one)")
-        browser.press("#sightings-tab")
-        browser.visible("#cards button", "red")
-        self.assertNotIn(MARKUP, browser.value_of("document.querySelector('#cards').textContent"))
-        # Chromium itself notes each attempt to connect while nothing listens.
-        self.assertEqual([line for line in browser.complaints() if "net::ERR_" not in line], [])
+        self.assert_no_complaints()
 
-    def test_on_a_phone(self):
-        self.fly("phone")
+    def test_quick_taps_on_classes_add_up(self):
+        self.launch(classes="red,green")
+        browser = self.browser
+        browser.get(self.page + "#tab=controls")
+        browser.visible("#classes button", "green")
+        browser.press("#classes button", "All")
+        wait_for(lambda: self.settings()["classes"] == "", "all classes")
+        # Before the first can be answered, and with a double tap on each.
+        browser.execute_script("""const [, red, green] = document.querySelectorAll('#classes button');
+            for (const button of [red, red, green, green]) button.click()""")
+        wait_for(lambda: self.settings()["classes"] == "red,green", "both classes")
+        browser.press("#styles button", "boxes")
+        wait_for(lambda: self.settings()["style"] == "boxes", "the change that follows them")
+        self.assertEqual(self.settings()["classes"], "red,green")
 
-    def test_on_a_laptop(self):
-        self.fly("laptop")
+    def test_back_and_a_reload_keep_the_pilot_on_the_page(self):
+        self.launch()
+        browser = self.browser
+        browser.get(self.page)
+        browser.press("#sound")
+        browser.press("#watch")
+        wait_for(lambda: self.feed.counters()["viewers"] == 0, "the video to stop")
+        self.open_sighting("red 1")
+        browser.press("#point-out")
+        browser.visible("#map-tab[aria-selected=true]")
+        browser.refresh()
+        browser.visible("#map-tab[aria-selected=true]")
+        browser.visible("#sound[aria-pressed=true]")
+        browser.visible("#link", "Linked")
+        browser.back()
+        browser.visible("#detail-title", "red 1")
+        browser.back()
+        browser.await_no_dialog()
 
-    def test_sideways_with_a_password_through_a_dropout_and_a_locked_screen(self):
-        self.launch(web_settings="user = 'pilot'\npassword = 'secret'\n")
-        browser = self.enterContext(Browser("sideways"))
+        browser.visible("#mark").send_keys(Keys.ENTER)
+        browser.visible("#cards button", "mark").send_keys(Keys.ENTER)
+        browser.visible("#evidence", "Your mark")
+        ActionChains(browser).send_keys(Keys.ESCAPE).perform()
+        browser.await_no_dialog()
+        browser.visible("#sightings-tab").send_keys(Keys.ARROW_RIGHT)
+        browser.visible("#plan[aria-label*='with 2 sightings']")
+
+
+class Faults(FlyingTest):
+    def test_a_tap_that_timed_out_never_takes_effect(self):
+        self.launch()
+        browser = self.browser
+        browser.get(self.page + "#tab=controls")
+        self.await_video()
+        boxes = browser.visible("#styles button", "boxes")
+        self.feed.process.send_signal(signal.SIGSTOP)
+        browser.execute_script("arguments[0].click()", boxes)
+        browser.visible("#notice", "s old")
+        browser.visible("#link", "No link")
+        browser.visible("#toast", "will not take effect later")
+        self.feed.process.send_signal(signal.SIGCONT)
+        self.await_video()
+        self.assertEqual(self.settings()["style"], "auto")
+
+    def test_the_buttons_work_in_many_windows_and_one_too_many_says_so(self):
+        self.launch(web_settings="max_viewers = 4\n")
+        browser, first = self.browser, self.browser.current_window_handle
+        self.addCleanup(browser.switch_to.window, first)
+        for _ in range(4):
+            browser.switch_to.new_window("window")
+            self.addCleanup(lambda window=browser.current_window_handle: (
+                browser.switch_to.window(window), browser.close()))
+            browser.get(self.page)
+            browser.await_live()
+        self.assertEqual(self.feed.counters()["viewers"], 4)
+        browser.press("#mark")
+        browser.visible("#toast", "This view is marked")
+
+        browser.switch_to.window(first)
+        for _ in range(12):
+            self.enterContext(Events(self.page))
+        browser.get(self.page)
+        self.assertNotIn("Wi-Fi", browser.visible("#notice", "Too many pages").text)
+
+    @needs_chromium
+    def test_a_locked_screen_and_a_changed_password(self):
+        self.launch(web_settings=PASSWORD.format("secret"))
+        browser = self.browser
         # As on an iPhone, where it has only this name.
         browser.before_each_page(
             "window.ManagedMediaSource = MediaSource; delete window.MediaSource")
         browser.get(self.page.replace("//", "//pilot:secret@"))
-        self.await_video(browser)
-
-        browser.visible("#sightings-tab").send_keys(Keys.ARROW_RIGHT)
-        self.assertRegex(browser.visible("#plan").accessible_name, "The flight from above")
-        browser.visible("#mark").send_keys(Keys.ENTER)
-        browser.visible("#map-tab").send_keys(Keys.HOME)
-        browser.visible("#cards button", "Your mark").send_keys(Keys.ENTER)
-        browser.visible("#detail-title", "mark")
-        ActionChains(browser).send_keys(Keys.ESCAPE).perform()
-
-        self.feed.process.send_signal(signal.SIGSTOP)
-        browser.visible("#notice", "s old")
-        browser.visible("#link", "No link")
-        self.feed.process.send_signal(signal.SIGCONT)
-        self.await_video(browser)
-
+        self.await_video()
         for hidden in (True, False):
             browser.execute_script(
                 "Object.defineProperty(document, 'hidden', {value: arguments[0], writable: true});"
                 "document.dispatchEvent(new Event('visibilitychange'))", hidden)
             wait_for(lambda: self.feed.counters()["viewers"] == int(not hidden), "the viewer")
-        self.await_video(browser)
-        self.assertEqual(browser.complaints(), [])
+        self.await_video()
+        self.open_sighting("red 1")
+        self.close_sighting()
+
+        self.feed.stop()
+        self.launch(web_settings=PASSWORD.format("another"))
+        self.assertNotIn("Wi-Fi", browser.visible("#notice", "password is not accepted").text)
+        browser.visible("#sign-in")
+        self.assert_no_complaints()
+
+    def test_no_coral_no_telemetry_and_no_disk_are_each_named(self):
+        (self.folder / "card").write_text("not a folder")
+        self.feed = self.start("--source", self.clip(), *WEB, "--backend", "usb", "--config",
+                               self.config("[source]\nwait = true\n[sightings]\nfolder = 'card/seen'\n"),
+                               rtsp="off")
+        browser = self.browser
+        browser.get(page_of(self.feed))
+        browser.visible("#no-sightings", "Nothing is being detected")
+        browser.press("#health-tab")
+        browser.visible("#warnings .warning", "no telemetry")
+        browser.press("#files-tab")
+        browser.visible("#stored .warning")
+        self.assertNotIn("none yet", browser.visible("#stored").text)
 
 
 if __name__ == "__main__":

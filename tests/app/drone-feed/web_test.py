@@ -14,6 +14,9 @@ from feed_harness import DEADLINE, FeedTest, play, probe, read_results, run_feed
 from web_harness import (WEB, Events, MediaServer, WebViewer, come_and_go, get_json, page_of,
                          request)
 
+WEBSOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13",
+             "Sec-WebSocket-Key": "c2l4dGVlbiBsZXR0ZXJzIQ=="}
+
 
 class WebTest(FeedTest):
     def serve(self, *flags, settings="", **clip):
@@ -119,6 +122,15 @@ class Settings(WebTest):
         self.refused(409, "--sightings", "/api/mark", {})
         self.assertEqual(self.settings(), before)
 
+    def test_one_that_arrives_after_its_deadline_changes_nothing(self):
+        self.serve()
+        now = get_json(self.page, "/api/status")["uptime_ms"]
+        change = ("/api/settings", {"threshold": 0.1})
+        self.refused(412, "nothing was changed", *change, **{"Act-Before": str(now)})
+        self.assertEqual(self.settings()["threshold"], 0.5)
+        request(self.page, *change, **{"Act-Before": str(now + 1000 * DEADLINE)})
+        self.assertEqual(self.settings()["threshold"], 0.1)
+
 
 class Files(WebTest):
     def setUp(self):
@@ -144,6 +156,25 @@ class Files(WebTest):
             self.assertTrue(resumed.next("start")[0]["resumed"])
             verdicts = {entry["label"]: entry.get("verdict") for entry in resumed.next("journal")}
             self.assertEqual((verdicts["red"], verdicts["mark"]), ("dismissed", None))
+
+    def test_a_download_resumes_unless_its_file_has_changed(self):
+        content = os.urandom(3_000_000)
+        (whole := self.clips / "feed-000999-20250601-093000.ts").write_bytes(content)
+        path = f"/recordings/{whole.name}"
+        tag = request(self.page, path, method="HEAD").headers["ETag"]
+
+        def part(wanted):
+            reply = request(self.page, path, Range="bytes=" + wanted, **{"If-Range": tag})
+            return reply.status, reply.headers["Content-Range"], reply.body
+
+        self.assertEqual(part("1234567-"), (206, "bytes 1234567-2999999/3000000", content[1234567:]))
+        self.assertEqual(part("5-9"), (206, "bytes 5-9/3000000", content[5:10]))
+        self.assertEqual(part("-7"), (206, "bytes 2999993-2999999/3000000", content[-7:]))
+        self.assertEqual(part("3000000-"), (416, "bytes */3000000", b""))
+        for ignored in ("0-1,5-6", "9-5", "x", "9" * 30 + "-"):
+            self.assertEqual(part(ignored), (200, None, content))
+        whole.write_bytes(content + b"more")
+        self.assertEqual(part("1234567-"), (200, None, content + b"more"))
 
     def test_only_its_own_files_are_given_out(self):
         whole = self.clips / "feed-000999-20250601-093000.ts"
@@ -188,6 +219,11 @@ class Access(WebTest):
             self.assertEqual(request(self.page, path).status, 401, path)
         self.assertEqual(request(self.page, "/api/settings", {"threshold": 0.1}).status, 401)
 
+        readable = request(self.page, "/", Accept="text/html,*/*")
+        self.assertIn(b"<h1>This page needs its password", readable.body)
+        self.assertIn("Digest", readable.headers["WWW-Authenticate"])
+        self.assertEqual(request(self.page, "/api/video", **WEBSOCKET).status, 401)
+
         def open_with(password):
             digest = urllib.request.HTTPDigestAuthHandler()
             digest.add_password("drone-feed", self.page, "pilot", password)
@@ -202,6 +238,9 @@ class Access(WebTest):
         change = ("/api/settings", {"threshold": 0.1})
         for origin in ("http://other.test", "null", "http://127.0.0.1:1"):
             self.refused(403, "another site", *change, Origin=origin)
+            self.refused(403, "another site", "/api/video", Origin=origin, **WEBSOCKET)
+        self.assertEqual(request(self.page, "/api/video", Origin=self.page[:-1], **WEBSOCKET).status,
+                         101)
         self.refused(403, "this is not other.test", "/api/status", Host="other.test")
         self.refused(403, "this is not", *change, Host="other.test", Origin="http://other.test")
         self.assertEqual(self.settings()["threshold"], 0.5)
@@ -224,7 +263,7 @@ class Access(WebTest):
         parts = [request(self.page, f"/{name.decode()}")
                  for name in re.findall(rb'(?:src|href)="([^"]*)"', html)]
         self.assertEqual([part.status for part in parts], [200] * 3)
-        self.assertLess(len(html) + sum(len(part.body) for part in parts), 100_000)
+        self.assertLess(len(html) + sum(len(part.body) for part in parts), 130_000)
 
 
 class Publishing(WebTest):

@@ -17,10 +17,10 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
-from browser import Browser  # noqa: E402
+from browser import Chromium  # noqa: E402
 from feed_harness import TINY, Feed, NetworkCamera, Viewer, make_clip, wait_for  # noqa: E402
 from latency import BITS, CELL, HEIGHT, STAMP_TOP, WIDTH, stamped_luma, summary  # noqa: E402
-from web_harness import WEB, Events, WebViewer, come_and_go, page_of  # noqa: E402
+from web_harness import WEB, Events, WebViewer, come_and_go, page_of, write_run  # noqa: E402
 
 # Reading a picture back is slow, so it is done a few times a second.
 READ_STAMPS = f"""window.ages = [];
@@ -39,10 +39,15 @@ addEventListener('DOMContentLoaded', () => {{
     setTimeout(() => video.requestVideoFrameCallback(read), 200);
   }});
 }});"""
+TIME_THE_SHEET = """setInterval(() => {
+  if (document.querySelector('#cards img:not([hidden])')) window.usable ??= performance.now();
+  if (window.usable && document.querySelector('#sighting-count').textContent >= 5000)
+    window.whole ??= performance.now();
+}, 10)"""
 
 
 def delay(feed, seconds):
-    with Browser("phone") as browser:
+    with Chromium("phone") as browser:
         browser.before_each_page(
             f"window.clockOffset = {(time.time() - time.monotonic()) * 1000};{READ_STAMPS}")
         first = []
@@ -124,6 +129,27 @@ def crowd():
             yield "counters", feed.counters()
 
 
+def thousands():
+    """A flight that goes on with a search of 5,000 sightings."""
+    with tempfile.TemporaryDirectory() as name, Chromium("phone") as browser:
+        clip = make_clip(Path(name) / "clip.y4m", "-pix_fmt", "yuv420p", rate=30)
+        crop = make_clip(Path(name) / "crop.jpg", "-frames:v", "1", size="96x72").read_bytes()
+        write_run(Path(name) / "seen/0001", [({}, crop, crop)] * 5000, source=clip.name)
+        browser.before_each_page(TIME_THE_SHEET)
+        with Feed(*TINY, *WEB, "--source", clip, "--sightings", Path(name) / "seen") as feed:
+            feed.wait_frames(150)
+            before, times = feed.counters(), []
+            for _ in range(10):
+                browser.get("about:blank")
+                browser.get(page_of(feed))
+                times.append(wait_for(lambda: browser.value_of("window.whole && [usable, whole]"),
+                                      "the sightings"))
+            for name, values in zip(("first_crop_ms", "all_sightings_ms"), zip(*times)):
+                yield name, summary([round(value) for value in values])
+            yield "counters", {key: value - before[key] for key, value in feed.counters().items()}
+            yield "load", round(os.getloadavg()[0], 1)
+
+
 def on_the_camera(measure, *arguments):
     with NetworkCamera(WIDTH, HEIGHT, 30, stamped_luma) as camera, \
             Feed(*TINY, *WEB, "--source", camera.url) as feed:
@@ -132,11 +158,11 @@ def on_the_camera(measure, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("figure", choices=["delay", "cost", "crowd"])
+    parser.add_argument("figure", choices=["delay", "cost", "crowd", "thousands"])
     parser.add_argument("--seconds", type=float, default=600, help="of delay; default: 600")
     options = parser.parse_args()
     figures = {"delay": on_the_camera(delay, options.seconds), "cost": on_the_camera(cost),
-               "crowd": crowd()}
+               "crowd": crowd(), "thousands": thousands()}
     for name, value in figures[options.figure]:
         print(f"{name:32}", json.dumps(value), flush=True)
 

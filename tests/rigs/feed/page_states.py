@@ -9,40 +9,48 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
-from browser import SIZES, Browser  # noqa: E402
+from browser import SIZES, Chromium  # noqa: E402
 from feed_harness import TINY, Feed, make_clip  # noqa: E402
-from web_harness import WEB, WebViewer, page_of  # noqa: E402
+from page_crops import write_real_run  # noqa: E402
+from web_harness import WEB, Events, WebViewer, page_of, request  # noqa: E402
 
-NO_VIDEO_COMES = """const real = fetch;
-    fetch = (url, ...rest) => url.endsWith('video') ? new Promise(() => {}) : real(url, ...rest)"""
+NO_VIDEO_COMES = "SourceBuffer.prototype.appendBuffer = () => {}"
 NO_AUTOPLAY = """HTMLMediaElement.prototype.play =
     () => Promise.reject(new DOMException('', 'NotAllowedError'))"""
 
 
-def open_sighting(browser):
-    """One that has settled. The list moves too fast for a real click."""
-    browser.execute_script("document.querySelector('#cards li:nth-child(9) button').click()")
+def open_sighting(browser, place):
+    browser.tap_at(*browser.middle_of(f"#cards li:nth-child({place}) button"))
 
 
 def flight(browser, folder):
     flags = ["--source", "demo", *WEB, "--sightings", folder / "seen", "--record", folder / "clips"]
-    with Feed(*flags, "--duration", "2", rtsp="off") as earlier:
+    with Feed(*flags, "--duration", "6", rtsp="off") as earlier:
         earlier.wait()
     with Feed(*flags, rtsp="off") as feed:
         browser.get(page_of(feed))
-        browser.visible("#cards li:nth-child(14)")
-        open_sighting(browser)
+        browser.visible("#latest")
+        yield "live"
+        open_sighting(browser, 1)
         yield "detail"
         browser.press("#confirm")
         browser.visible("#toast", "Confirmed")
-        browser.press("#toast button", "Undo")
-        yield "live"
-        open_sighting(browser)
+        yield "judged"
         browser.press("#dismiss")
-        yield "dismissed"
+        browser.press("#close")
+        browser.press("#watch")
+        yield "video-off"
+        browser.press("#watch")
         for panel in ("map", "controls", "health", "files"):
             browser.press(f"#{panel}-tab")
             yield panel
+        browser.press("#new-search")
+        yield "new-search"
+        browser.press("#begin")
+        browser.press("#stored button", "Open")
+        browser.visible("#earlier", "runs")
+        yield "earlier-search"
+        browser.press("#to-present")
         browser.press("#controls-tab")
         browser.visible("#class-name").send_keys("gaet\n")
         browser.visible("#toast", "gaet")
@@ -52,7 +60,7 @@ def flight(browser, folder):
         yield "enlarged"
         browser.press("#enlarge")
         # The events go on while the video does not.
-        browser.execute_script("SourceBuffer.prototype.appendBuffer = () => {}")
+        browser.execute_script(NO_VIDEO_COMES)
         browser.press("#map-tab")
         browser.visible("#link", "Not live")
         yield "old"
@@ -63,6 +71,38 @@ def flight(browser, folder):
         for panel in ("controls", "files"):
             browser.press(f"#{panel}-tab")
             yield f"no-link-{panel}"
+        browser.press("#sightings-tab")
+        browser.press("#watch")
+        yield "no-link-video-off"
+        open_sighting(browser, 1)
+        yield "no-link-detail"
+
+
+def review(browser, folder):
+    write_real_run(folder / "landed/0001", 500)
+    for picture in (folder / "landed/0001/pictures").glob("*7*.jpg"):
+        picture.unlink()
+    with Feed("--review", folder / "landed", *WEB, rtsp=None) as feed:
+        browser.get(page_of(feed))
+        browser.visible("#cards img")
+        yield "review"
+        open_sighting(browser, 2)
+        browser.press("#around")
+        yield "review-surroundings"
+        browser.press("#confirm")
+        browser.press("#point-out")
+        yield "review-pointed-out"
+        browser.press("#fit")
+        yield "review-map"
+        browser.press("#sightings-tab")
+        browser.press("#sweep")
+        browser.visible("#toast", "Dismissed")
+        yield "review-swept"
+        browser.press("#cards button", "No picture")
+        yield "review-no-picture"
+        browser.press("#close")
+        browser.press("#files-tab")
+        yield "review-files"
 
 
 def troubles(browser, folder):
@@ -77,17 +117,56 @@ def troubles(browser, folder):
             yield f"no-signal-{panel}"
 
 
+def no_coral(browser, folder):
+    settings = "version = 1\n[source]\nwait = true\n[web]\n"
+    (config := folder / "feed.toml").write_text(settings)
+    flags = [*TINY, "--backend", "usb", "--config", config, "--sightings", config / "seen",
+             "--source", make_clip(folder / "clip.mp4", "-pix_fmt", "yuv420p")]
+    with Feed(*flags, *WEB, rtsp="off") as feed:
+        browser.get(page := page_of(feed))
+        browser.await_live()
+        yield "no-coral"
+        browser.press("#mark")
+        browser.visible("#toast", "Not saved")
+        yield "unsaved"
+        browser.press("#toast button")
+        for panel in ("health", "files"):
+            browser.press(f"#{panel}-tab")
+            yield f"no-coral-{panel}"
+    config.write_text(settings + "user = 'pilot'\npassword = 'secret'\n")
+    with Feed(*flags, "--web", page.split("/")[2], rtsp="off"):
+        browser.visible("#link", "Locked")
+        yield "wrong-password"
+        # A headless browser has no prompt to cancel.
+        (shown := folder / "cancelled.html").write_bytes(request(page, "/", Accept="text/html").body)
+        browser.get(shown.as_uri())
+        yield "cancelled-password"
+
+
 def without_video(browser, folder):
     (folder / "feed.toml").write_text("version = 1\n[web]\nmax_viewers = 1\n")
     clip = make_clip(folder / "clip.mp4", "-pix_fmt", "yuv420p")
     with Feed(*TINY, "--config", folder / "feed.toml", "--source", clip, *WEB, "--sightings",
               folder / "other", rtsp="off") as feed:
+        with contextlib.ExitStack() as others:
+            for _ in range(4):
+                others.enter_context(Events(page_of(feed)))
+            browser.get(page_of(feed))
+            browser.visible("#link", "Refused")
+            yield "too-many-pages"
+        browser.get("about:blank")
         with WebViewer(page_of(feed)):
             browser.get(page_of(feed))
             browser.visible("#link", "No video")
             yield "full"
         browser.press("#cards button")
         yield "detail-no-position"
+        browser.press("#dismiss")
+        browser.press("#confirm")
+        browser.press("#close")
+        browser.press("#sightings-tab")
+        browser.visible("#no-sightings", "All are judged")
+        yield "all-judged"
         for state, script, badge in [("paused", NO_AUTOPLAY, "Paused"),
                                      ("waiting", NO_VIDEO_COMES, "Waiting"),
                                      ("unsupported", "delete window.MediaSource", "No video")]:
@@ -102,14 +181,16 @@ def main():
     parser.add_argument("output", type=Path, help="a folder")
     output = parser.parse_args().output
     output.mkdir(parents=True, exist_ok=True)
-    with Browser() as browser, tempfile.TemporaryDirectory() as folder:
-        for scene in (flight, troubles, without_video):
+    with Chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        for scene in (flight, review, troubles, no_coral, without_video):
             with contextlib.closing(scene(browser, Path(folder))) as states:
                 for state in states:
                     for size in SIZES:
                         browser.resize(size)
-                        time.sleep(0.3)
+                        time.sleep(0.8)
                         browser.save_screenshot(str(output / f"{state}-{size}.png"))
+                    browser.resize("phone")
+                    browser.await_painting()
         print("\n".join(browser.complaints()))
 
 

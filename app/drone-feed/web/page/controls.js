@@ -1,6 +1,19 @@
 // The settings, and the buttons that record and mark. They show what drone-feed says is in force.
-import {byId, make, setPressed, setText, toastFailure, toastOutcome} from './dom.js';
-import {ask, flight, freshStatus} from './link.js';
+import {
+  DOUBLE_TAP_MS,
+  byId,
+  make,
+  redraw,
+  setDisabled,
+  setPressed,
+  setText,
+  toast,
+  toastFailure,
+  toastOutcome,
+} from './dom.js';
+import {post} from './requests.js';
+import {flight, freshStatus} from './state.js';
+import {isMark, sentence} from './wording.js';
 
 const BITRATES = [250, 500, 1000, 1500, 2500, 4000, 6000, 10000];
 
@@ -10,28 +23,60 @@ const bitrate = /** @type {HTMLSelectElement} */ (byId('bitrate'));
 
 /** Those that were seen or named, which stay on offer once they are switched off. */
 const knownClasses = new Set(['']);
-let unanswered = 0;
+let classesRevision = -1;
 let isSliding = false;
+/** @type {Partial<Settings>[]} Those that are not answered yet, which the next tap builds on. */
+const changes = [];
+/** Each change waits for the one before, so the last tap stands. */
+let changing = Promise.resolve();
+/** @type {{settings?: Settings, until: number}} It is newer than a status that was on its way. */
+let answered = {until: 0};
 
-/** @param {Partial<Settings>} wanted */
-async function change(wanted) {
-  ++unanswered;
-  try {
-    const settings = await ask('api/settings', wanted);
-    if (flight.status) flight.status.settings = settings;
-    return settings;
-  } catch (error) {
-    toastFailure(/** @type {Error} */ (error));
-    return null;
-  } finally {
-    --unanswered;
-    showControls();
-  }
+/** @returns {Settings} */
+function expectedSettings() {
+  const known = performance.now() < answered.until ? answered.settings : flight.status?.settings;
+  return Object.assign({}, known, ...changes);
+}
+
+/**
+ * @param {Partial<Settings>} wanted
+ * @param {(reply: {warning?: string}) => void} onDone
+ */
+function change(
+  wanted,
+  onDone = ({warning}) => warning && toast(sentence(warning), {failed: true}),
+) {
+  changes.push(wanted);
+  redraw();
+  changing = changing.then(async () => {
+    try {
+      const settings = await post('api/settings', wanted);
+      answered = {settings, until: performance.now() + 1000};
+      onDone(settings);
+    } catch (error) {
+      toastFailure(/** @type {Error} */ (error));
+    }
+    changes.shift();
+    redraw();
+  });
+}
+
+/**
+ * The second half of a double tap would undo the first.
+ * @param {() => void} act
+ */
+function oncePerTap(act) {
+  let tappedAt = -Infinity;
+  return (/** @type {Event} */ {timeStamp}) => {
+    if (timeStamp - tappedAt < DOUBLE_TAP_MS) return;
+    tappedAt = timeStamp;
+    act();
+  };
 }
 
 function chosenClasses() {
-  return (flight.status?.settings.classes ?? '')
-    .split(',')
+  return expectedSettings()
+    .classes.split(',')
     .map(name => name.trim())
     .filter(Boolean);
 }
@@ -53,7 +98,7 @@ function showChoices(group, names, pressed, onPress) {
   names.forEach((name, index) => {
     const button =
       group.children[index] ??
-      group.appendChild(make('button', {onclick: () => onPress(name)}, name || 'All'));
+      group.appendChild(make('button', {onclick: oncePerTap(() => onPress(name))}, name || 'All'));
     setPressed(button, pressed.includes(name));
   });
 }
@@ -81,13 +126,13 @@ export function showControls() {
   byId('settings').toggleAttribute('disabled', !status);
   byId('controls-off').hidden = Boolean(status);
   // These two can still be pressed, and then say what is missing.
-  byId('mark').ariaDisabled = String(!status?.keeps_marks);
-  byId('record').ariaDisabled = String(!status || status.settings.record === null);
-  if (!status || unanswered) return;
+  setDisabled(byId('mark'), !status?.keeps_marks);
+  setDisabled(byId('record'), !status || status.settings.record === null);
+  if (!status || flight.isReview) return;
 
-  const {settings} = status;
+  const settings = expectedSettings();
   setPressed(byId('record'), Boolean(settings.record));
-  const isFailing = Boolean(settings.record) && !status.recording;
+  const isFailing = Boolean(settings.record) && !status.recording && !changes.length;
   byId('record').classList.toggle('failing', isFailing);
   byId('record').ariaLabel = isFailing ? 'Record, which is failing' : 'Record';
   if (!isSliding) {
@@ -95,11 +140,14 @@ export function showControls() {
     showThreshold(Math.round(settings.threshold * 100));
   }
   const classes = chosenClasses();
-  for (const name of classes) knownClasses.add(name);
-  // A label with commas lists synonyms, and any one of them names it.
-  for (const {label, score} of flight.sightings.values()) {
-    if (score) knownClasses.add(label.split(',')[0]);
+  // A name that drone-feed is about to refuse does not become a button.
+  if (!changes.length) for (const name of classes) knownClasses.add(name);
+  const {sightings, revision, isPresent} = flight.search;
+  for (const sighting of isPresent && revision !== classesRevision ? sightings.values() : []) {
+    // A label with commas lists synonyms, and any one of them names it.
+    if (!isMark(sighting)) knownClasses.add(sighting.label.split(',')[0]);
   }
+  classesRevision = revision;
   showChoices(byId('classes'), [...knownClasses], classes.length ? classes : [''], toggleClass);
   showChoices(byId('styles'), flight.styles, [settings.style], style => change({style}));
   showBitrate(settings.bitrate_kbps);
@@ -118,15 +166,16 @@ bitrate.onchange = () => {
   delete bitrate.dataset.shown;
   change({bitrate_kbps: Number(bitrate.value)});
 };
-byId('add-class').onsubmit = async event => {
+byId('add-class').onsubmit = event => {
   event.preventDefault();
-  if (await change({classes: [...chosenClasses(), className.value].join(',')}))
-    className.value = '';
+  change({classes: [...chosenClasses(), className.value].join(',')}, () => (className.value = ''));
 };
-byId('record').onclick = async () => {
-  const record = !flight.status?.settings.record;
-  const reply = await change({record});
-  if (reply) toastOutcome(record ? 'Recording.' : 'The recording is stopped.', reply);
-};
-byId('mark').onclick = () =>
-  ask('api/mark', {}).then(reply => toastOutcome('This view is marked.', reply), toastFailure);
+byId('record').onclick = oncePerTap(() => {
+  const record = !expectedSettings().record;
+  change({record}, reply =>
+    toastOutcome(record ? 'Recording.' : 'The recording is stopped.', reply),
+  );
+});
+byId('mark').onclick = oncePerTap(() =>
+  post('api/mark', {}).then(reply => toastOutcome('This view is marked.', reply), toastFailure),
+);

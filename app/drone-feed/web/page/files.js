@@ -1,9 +1,36 @@
-// The runs and the recordings, to download.
-import {byId, make} from './dom.js';
-import {address, ask, flight} from './link.js';
-import {dateAndTime, size} from './wording.js';
+// The search's download for the team, the start of a new one, the runs and the recordings.
+import {
+  areVerdictsHeld,
+  byId,
+  holdVerdicts,
+  make,
+  setDisabled,
+  setOpen,
+  setText,
+  toastFailure,
+  toastOutcome,
+} from './dom.js';
+import {listing} from './listing.js';
+import {address, ask, post} from './requests.js';
+import {flight, freshStatus, isInFlight} from './state.js';
+import {goTo, leave, view} from './view.js';
+import {
+  area,
+  capitalised,
+  counted,
+  dateAndTime,
+  runsInWords,
+  segmentName,
+  sentence,
+  size,
+} from './wording.js';
 
 const ROWS_AT_ONCE = 20;
+
+const question = /** @type {HTMLDialogElement} */ (byId('question'));
+
+/** What the lists were read for. */
+let listedFor = '';
 
 /** @param {(Node | string)[]} words */
 function hint(...words) {
@@ -21,22 +48,34 @@ function fileButton(text, subject, path, how = {download: ''}) {
   return make('a', {className: 'button', href: address(path), ariaLabel, ...how}, text);
 }
 
-/**
- * @param {string} title
- * @param {string} stem of the map files' addresses
- */
-function mapFiles(title, stem) {
-  return ['GeoJSON', 'KML', 'GPX'].map(kind =>
-    fileButton(kind, title, `${stem}.${kind.toLowerCase()}`),
-  );
-}
-
 /** @param {StoredRun} run */
 function runRow({name, started_ms: started, source, has_report: hasReport}) {
   const isCurrent = Number(name) === flight.status?.run;
+  const isShown = flight.search.runs.some(run => Number(run) === Number(name));
   const title = `Run ${Number(name)}${isCurrent ? ' (this one)' : ''}`;
+  const open = () => goTo({search: String(Number(name)), tab: 'sightings', pointed: ''});
   const report = fileButton('Report', title, `runs/${name}/report.html`, {target: '_blank'});
-  const files = mapFiles(title, isCurrent ? 'api/sightings' : `runs/${name}/sightings`);
+  return make(
+    'li',
+    {},
+    make(
+      'div',
+      {},
+      make('strong', {}, title, isShown ? make('small', {}, ' in this search') : ''),
+      hint(started ? `${dateAndTime(started)}, from ${source}` : 'Its journal could not be read.'),
+    ),
+    hasReport ? report : '',
+    isShown
+      ? ''
+      : make('button', {onclick: open, ariaLabel: `Open the search of ${title}`}, 'Open'),
+  );
+}
+
+/** @param {StoredRecording} recording */
+function recordingRow({name, bytes}) {
+  // Its name has no zone, and a Pi's clock may be days out.
+  const when = name.replace(/.*-(....)(..)(..)-(..)(..)(..)\..*/, '$1-$2-$3 $4:$5:$6');
+  const title = segmentName(name);
   return make(
     'li',
     {},
@@ -44,23 +83,8 @@ function runRow({name, started_ms: started, source, has_report: hasReport}) {
       'div',
       {},
       make('strong', {}, title),
-      hint(started ? `${dateAndTime(started)}, from ${source}` : 'Its journal could not be read.'),
+      hint(`${size(bytes)}, ${when} by the aircraft's clock`),
     ),
-    hasReport
-      ? make('p', {className: 'row even'}, report, ...files)
-      : hint('It has no report yet.'),
-  );
-}
-
-/** @param {StoredRecording} recording */
-function recordingRow({name, bytes}) {
-  const [, number, day, time] = name.split(/[-.]/);
-  const when = `${day.replace(/(....)(..)/, '$1-$2-')} ${time.replace(/(..)(..)/, '$1:$2:')}`;
-  const title = `Segment ${Number(number)}`;
-  return make(
-    'li',
-    {className: 'recording'},
-    make('div', {}, make('strong', {}, title), hint(`${when}, ${size(bytes)}`)),
     fileButton('Download', title, `recordings/${name}`),
   );
 }
@@ -83,61 +107,126 @@ function list(items, makeRow) {
   return [rows, more];
 }
 
-/** @param {StoredRun[] | null} runs */
-function runsPart(runs) {
-  if (runs && flight.status?.unsaved && !runs.length) return [];
-  if (runs?.length) return list(runs, runRow);
-  if (runs) return [hint('There are none yet. A run is kept from its first picture.')];
-  const unkept = hint(
-    'Runs are not kept. Start drone-feed with ',
-    make('code', {}, '--sightings DIR'),
-    '.',
-  );
-  if (!flight.status?.finds_sightings) return [unkept];
-  return [make('p', {className: 'row even'}, ...mapFiles('this run', 'api/sightings')), unkept];
+/** @param {string} text */
+function failure(text) {
+  return make('p', {className: 'warning', role: 'alert'}, text);
 }
 
-/** @param {StoredRecording[] | null} recordings */
-function recordingsPart(recordings) {
-  if (!recordings) {
-    return [
-      hint('Nothing is recorded. Start drone-feed with ', make('code', {}, '--record DIR'), '.'),
-    ];
+/**
+ * An empty list means that there are none only if the disk could be read.
+ * @param {Files} files
+ * @param {string} words
+ */
+function none({problem}, words) {
+  return [hint(problem || flight.status?.unsaved ? 'None could be found on the disk.' : words)];
+}
+
+/**
+ * @param {string} words
+ * @param {string} flag
+ */
+function switchedOff(words, flag) {
+  return [hint(`${words} Start drone-feed with `, make('code', {}, flag), '.')];
+}
+
+/** @param {Files} files */
+function runsPart(files) {
+  if (!files.runs) return switchedOff('Runs are not kept.', '--sightings DIR');
+  if (files.runs.length) return list(files.runs, runRow);
+  return none(files, 'There are none yet. A run is kept from its first picture.');
+}
+
+/** @param {Files} files */
+function recordingsPart(files) {
+  if (!files.recordings) return switchedOff('Nothing is recorded.', '--record DIR');
+  const isFailing = flight.status?.settings.record && !flight.status.recording;
+  if (!files.recordings.length) {
+    return none(
+      files,
+      isFailing ? 'Nothing could be recorded. See Health.' : 'There are none yet.',
+    );
   }
-  if (!recordings.length) return [hint('There are none yet.')];
   return [
     hint('They are MPEG-TS, which VLC plays. A download in flight slows the live video.'),
-    ...list(recordings, recordingRow),
+    ...list(files.recordings, recordingRow),
   ];
 }
 
-/** What the disk lacks needs no disk to be saved. */
-function unsavedPart() {
-  if (!flight.status?.unsaved) return [];
-  return [
-    make('p', {className: 'warning'}, 'Some of this run is only in memory. Download it now.'),
-    make('p', {className: 'row even'}, ...mapFiles('this run, from memory', 'api/sightings')),
-  ];
-}
-
-export async function loadFiles() {
-  const panel = byId('files');
-  panel.replaceChildren(...unsavedPart(), hint("Reading the aircraft's disk…"));
+async function loadFiles() {
+  const readFor = listedFor;
+  const again = make('button', {onclick: loadFiles}, 'Try again');
+  const parts = [];
+  if (!byId('stored').hasChildNodes()) byId('stored').append(hint('Reading the disk…'));
   try {
     /** @type {Files} */
-    const {runs, recordings} = await ask('api/files');
-    panel.replaceChildren(
-      make('h2', {}, 'Runs'),
-      ...unsavedPart(),
-      ...runsPart(runs),
-      make('h2', {}, 'Recordings'),
-      ...recordingsPart(recordings),
-    );
+    const files = await ask('api/files');
+    if (files.problem) parts.push(failure(sentence(files.problem)), again);
+    parts.push(make('h2', {}, 'Runs'), ...runsPart(files));
+    if (!flight.isReview) parts.push(make('h2', {}, 'Recordings'), ...recordingsPart(files));
   } catch (error) {
-    panel.replaceChildren(
-      ...unsavedPart(),
-      make('p', {className: 'warning', role: 'alert'}, /** @type {Error} */ (error).message),
-      make('button', {onclick: loadFiles}, 'Try again'),
-    );
+    parts.push(failure(/** @type {Error} */ (error).message), again);
   }
+  if (readFor === listedFor) byId('stored').replaceChildren(...parts);
 }
+
+function showSearchFiles() {
+  const {runs, sightings, area: searched, isPresent} = flight.search;
+  const status = freshStatus();
+  const confirmed = [...sightings.values()].filter(one => one.verdict === 'confirmed').length;
+  byId('this-search').hidden = !flight.isReview && !flight.status?.keeps_marks && !runs.length;
+  setText(byId('search-title'), `${isPresent ? 'This' : 'An earlier'} search`);
+  setText(
+    byId('search-summary'),
+    `${capitalised(runsInWords(runs))}: ${counted(sightings.size, 'sighting')}, ${confirmed} confirmed, ` +
+      `${listing.unjudged} to judge. Searched: ${area(searched)}.`,
+  );
+  byId('unsaved').hidden = !status?.unsaved;
+  for (const link of byId('this-search').querySelectorAll('a')) {
+    const query = view.search && `?search=${encodeURIComponent(view.search)}`;
+    link.href = address(`api/search.${link.dataset.ending}${query}`);
+    setDisabled(link, !status);
+  }
+  byId('new-search').hidden = !isInFlight();
+  setDisabled(byId('new-search'), !status);
+}
+
+export function showFiles() {
+  const {status, search} = flight;
+  setOpen(question, view.cover === 'question' && isInFlight());
+  setDisabled(byId('begin'), areVerdictsHeld());
+  const left = listing.unjudged ? `, with ${listing.unjudged} still to judge,` : '';
+  setText(byId('question-text'), `This search${left} stays under Files.`);
+  byId('earlier').hidden = search.isPresent;
+  setText(
+    byId('earlier-text'),
+    `An earlier search${search.runs.length ? `: ${runsInWords(search.runs)}` : ''}.` +
+      (flight.isReview ? '' : ' New sightings are not shown.'),
+  );
+
+  const state = [
+    status?.run,
+    Boolean(status?.unsaved),
+    status?.recording,
+    flight.link,
+    search.runs,
+  ];
+  const wanted = view.tab === 'files' && flight.link !== 'connecting' ? state.join() : '';
+  const isStale = wanted && wanted !== listedFor;
+  listedFor = wanted;
+  if (isStale) loadFiles();
+  if (view.tab === 'files') showSearchFiles();
+}
+
+byId('to-present').onclick = () => goTo({search: '', pointed: ''});
+byId('new-search').onclick = () => goTo({cover: 'question'});
+byId('keep-search').onclick = () => leave('cover');
+question.addEventListener('close', () => view.cover === 'question' && leave('cover'));
+byId('begin').onclick = tap => {
+  if (areVerdictsHeld(tap)) return;
+  holdVerdicts();
+  leave('cover');
+  post('api/search', {}).then(
+    reply => toastOutcome('A new search has begun.', reply),
+    toastFailure,
+  );
+};

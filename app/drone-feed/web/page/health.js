@@ -1,14 +1,14 @@
 // The strip under the video, and the panel with the whole story.
 import {byId, make, setText, showFacts} from './dom.js';
-import {flight, freshStatus} from './link.js';
-import {coordinates, sentence, size} from './wording.js';
+import {flight, freshStatus} from './state.js';
+import {capitalised, coordinates, sentence, size} from './wording.js';
 
 /** @typedef {import('./dom.js').Fact} Fact */
 /** @typedef {[value: string, level?: Level]} Reading */
 
 const UNKNOWN = '–';
 const LITTLE_SPACE = 500e6;
-const GLANCE = ['Coral', 'Frames/s', 'Results/s', 'GPS', 'Power', 'Free'];
+const GLANCE = ['Coral', 'Video', 'Results', 'GPS', 'Power', 'Free'];
 
 /**
  * @param {Status} status
@@ -28,7 +28,7 @@ function coral({inference}) {
  */
 function gps({aircraft: {place, satellites, problem}}) {
   if (place) return [satellites ? `${satellites} sats` : 'Fix'];
-  if (problem === 'no telemetry') return [UNKNOWN];
+  if (problem === 'no telemetry') return ['None', 'poor'];
   return [problem === 'no GPS fix' ? 'No fix' : 'Lost', 'bad'];
 }
 
@@ -56,7 +56,7 @@ function space({free_bytes: bytes}) {
 function rate({inference, has_signal: hasSignal}, name) {
   if (!inference) return [UNKNOWN];
   const value = hasSignal ? inference[name] : 0;
-  return [String(Math.round(value)), value ? 'good' : 'bad'];
+  return [`${Math.round(value)}/s`, value ? 'good' : 'bad'];
 }
 
 /** @param {Inference | null} inference */
@@ -90,14 +90,10 @@ function factsOf(status) {
           : 'Failing';
   return [
     ['Coral', describeCoral(inference), coral(status)[1]],
-    ['Frames a second', ...rate(status, 'frame_rate')],
-    ['Results a second', ...rate(status, 'inference_rate')],
+    ['Frames', ...rate(status, 'frame_rate')],
+    ['Results', ...rate(status, 'inference_rate')],
     ['Age of a result', age === null ? UNKNOWN : `${age} ms`],
-    [
-      'GPS',
-      aircraft.place ? gps(status)[0] : sentence(aircraft.problem ?? '').slice(0, -1),
-      gps(status)[1],
-    ],
+    ['GPS', aircraft.place ? gps(status)[0] : capitalised(aircraft.problem ?? ''), gps(status)[1]],
     ['Position', aircraft.place ? coordinates(aircraft.place) : UNKNOWN],
     ['Height', aircraft.place ? `${aircraft.height_m} m above take-off` : UNKNOWN],
     ['Battery', aircraft.battery_volts ? `${aircraft.battery_volts} V` : 'Not reported'],
@@ -108,18 +104,51 @@ function factsOf(status) {
   ];
 }
 
+/**
+ * @param {Status} status
+ * @returns {[title: string, text: string] | undefined}
+ */
+export function whyNothingIsFound(status) {
+  const cause = 'The Health panel has the cause.';
+  if (!status.finds_sightings) {
+    return [
+      'Sightings are off',
+      "Use --sightings DIR, or a folder under [sightings] in drone-feed's configuration.",
+    ];
+  }
+  if (coral(status)[1] === 'bad') {
+    const isAbsent = status.inference?.state === 'waiting';
+    return ['Nothing is being detected', `${isAbsent ? 'There is no Coral. ' : ''}${cause}`];
+  }
+  if (!status.has_signal) return ['Nothing is being detected', `There is no picture. ${cause}`];
+}
+
+/** @param {Aircraft} aircraft */
+function telemetryWarning({problem}) {
+  if (!problem || problem === 'the aircraft is on the ground') return [];
+  const advice = {
+    'no telemetry': 'Connect the flight controller, under [mavlink] or [msp].',
+    'no GPS fix': 'Wait under an open sky.',
+    'the telemetry is stale': 'Check the flight controller and its wires.',
+  }[problem];
+  return [`Sightings get no position: ${problem}. ${advice ?? ''}`];
+}
+
 /** @param {Status | null} status */
 function warningsOf(status) {
-  if (!status)
-    return flight.link === 'down'
-      ? ["There is no link, so the aircraft's health is not known."]
-      : [];
+  if (!status) {
+    return flight.link === 'connecting'
+      ? []
+      : ["There is no link, so the aircraft's health is not known."];
+  }
   const warnings = status.warnings.map(sentence);
-  const gpsFault = {
-    'No fix': 'The GPS has no fix, so sightings get no position. Wait under an open sky.',
-    Lost: 'The telemetry has stopped. Check the flight controller and its wires.',
-  }[gps(status)[0]];
-  return gpsFault ? [...warnings, gpsFault] : warnings;
+  if (flight.isReview) return warnings;
+  // drone-feed names the cause of these, but not always at once.
+  if (!warnings.length && coral(status)[1] === 'bad') warnings.push('Nothing is being detected.');
+  if (!warnings.length && !status.has_signal) warnings.push('The camera gives no picture.');
+  if (status.unsaved)
+    warnings.push('Some sightings are only in memory. Download them under Files.');
+  return [...warnings, ...telemetryWarning(status.aircraft)];
 }
 
 export function showHealth() {
@@ -136,10 +165,12 @@ export function showHealth() {
     byId('glance'),
     GLANCE.map((name, index) => [name, ...(readings?.[index] ?? [UNKNOWN])]),
   );
-  showFacts(byId('facts'), status ? factsOf(status) : []);
+  showFacts(byId('facts'), status && !flight.isReview ? factsOf(status) : []);
 
   const warnings = warningsOf(status);
   byId('warning-count').hidden = !warnings.length;
+  // A review has no aircraft, so the panel is there only for a fault of the disk.
+  byId('health-tab').hidden = flight.isReview && !status?.warnings.length;
   setText(byId('warning-count'), String(warnings.length));
   const lines = warnings.length
     ? warnings

@@ -1,143 +1,95 @@
-// The link to drone-feed, and all that it has told of this run.
-import {Plan} from './plan.js';
-import {sentence} from './wording.js';
+// Stays connected to drone-feed, and passes on what it tells.
+import {alertTo, isListening} from './alerts.js';
+import {redraw, toast} from './dom.js';
+import {REPLY_MS, Refusal} from './requests.js';
+import {Search, flight} from './state.js';
+import {eventReader, readStream} from './streams.js';
+import {amendView, view} from './view.js';
 
 const SILENCE_MS = 4000;
 const RETRY_MS = 1000;
-const REPLY_MS = 10000;
 
-export const flight = {
-  /** @type {'connecting' | 'up' | 'down'} */
-  link: 'connecting',
-  /** @type {Status | null} The last, which is old while the link is down. */
-  status: null,
-  /** @type {Map<number, Sighting>} */
-  sightings: new Map(),
-  /** Another run gets another. */
-  plan: new Plan(),
-  /** Stands for this run until it has a number. */
-  runName: '',
-  /** @type {string[]} */
-  styles: [],
-};
+/** @type {AbortController | null} */
+let connection = null;
+/** As in the view. */
+let followedSearch = view.search;
+let lastEvent = '';
+let linkTimer = 0;
 
-/** The status, unless it is old. */
-export function freshStatus() {
-  return flight.link === 'up' ? flight.status : null;
+function disconnect() {
+  connection?.abort();
+  connection = null;
+  clearTimeout(linkTimer);
 }
 
-/**
- * Stays connected from now on.
- * @param {(arrivals: Sighting[]) => void} onChange
- */
-export function follow(onChange) {
-  /** @type {EventSource} */
-  let events;
-  let lastEvent = '';
-  let timer = 0;
-  let statusCount = 0;
-
-  // A link that has faded closes nothing, so silence counts as its end.
-  function expectMore() {
-    clearTimeout(timer);
-    timer = setTimeout(drop, SILENCE_MS);
+/** @param {unknown} [cause] */
+function drop(cause) {
+  disconnect();
+  const refusal = cause instanceof Refusal ? cause : null;
+  flight.link = !refusal ? 'down' : refusal.status === 401 ? 'locked' : 'refused';
+  flight.refusal = refusal?.message ?? '';
+  linkTimer = setTimeout(connect, RETRY_MS);
+  if (flight.link === 'refused' && followedSearch) {
+    toast(`That search cannot be opened. ${flight.refusal}`, {failed: true});
+    amendView({search: '', sighting: ''});
   }
+  redraw();
+}
 
-  function drop() {
-    events.close();
-    clearTimeout(timer);
-    timer = setTimeout(connect, RETRY_MS);
-    flight.link = 'down';
-    onChange([]);
+/**
+ * A link that has faded closes nothing, so silence counts as its end.
+ * @param {number} milliseconds
+ */
+function expectMore(milliseconds) {
+  clearTimeout(linkTimer);
+  linkTimer = setTimeout(drop, milliseconds);
+}
+
+/**
+ * @param {string} name
+ * @param {string} data
+ * @param {string} [id]
+ */
+function takeEvent(name, data, id) {
+  if (name === 'start') {
+    /** @type {Start} */
+    const start = JSON.parse(data);
+    Object.assign(flight, {styles: start.styles, isReview: start.is_review});
+    if (!start.resumed) [flight.search, lastEvent] = [new Search(), ''];
+    flight.search.isPresent = start.is_present;
+  } else if (name === 'status') {
+    Object.assign(flight, {link: 'up', status: JSON.parse(data), statusTime: performance.now()});
+  } else if (name === 'search') {
+    alertTo(flight.search.take(JSON.parse(data)));
   }
+  lastEvent = id ?? lastEvent;
+  redraw();
+}
 
-  function connect() {
-    events = new EventSource(address(lastEvent ? `api/events?after=${lastEvent}` : 'api/events'));
-    expectMore();
-    events.onerror = drop;
-    events.addEventListener('start', ({data}) => {
-      const {resumed, run, styles} = JSON.parse(data);
-      flight.styles = styles;
-      if (resumed) return;
-      Object.assign(flight, {sightings: new Map(), plan: new Plan(), runName: run, status: null});
-      [lastEvent, statusCount] = ['', 0];
-    });
-    events.addEventListener('status', ({data}) => {
-      expectMore();
-      ++statusCount;
-      Object.assign(flight, {link: 'up', status: JSON.parse(data)});
-      onChange([]);
-    });
-    /** @type {PlanUpdate | undefined} It is sent again unless the journal's event came too. */
-    let update;
-    events.addEventListener('plan', ({data}) => {
-      update = /** @type {PlanUpdate} */ (JSON.parse(data));
-      flight.plan.aircraft = update.aircraft;
-    });
-    events.addEventListener('journal', ({data, lastEventId}) => {
-      if (update) flight.plan.extend(update);
-      lastEvent = lastEventId;
-      const arrivals = String(data)
-        .split('\n')
-        .flatMap(line => enter(JSON.parse(line)));
-      // What comes with the first status was seen before the page was opened.
-      onChange(statusCount > 1 ? arrivals : []);
-    });
+function connect() {
+  disconnect();
+  const {signal} = (connection = new AbortController());
+  const query = new URLSearchParams({search: followedSearch || 'present', after: lastEvent});
+  const read = eventReader(takeEvent);
+  // An earlier search has to be read from the disk first.
+  expectMore(followedSearch ? REPLY_MS : SILENCE_MS);
+  readStream(`api/events?${query}`, signal, bytes => {
+    expectMore(SILENCE_MS);
+    read(bytes);
+  })
+    .catch(error => error)
+    .then(cause => signal.aborted || drop(cause));
+}
+
+/** Follows the search that the view names. A page that nobody sees or hears gives up its place. */
+export function tendLink() {
+  const isWanted = !document.hidden || isListening();
+  if (followedSearch !== view.search) {
+    [followedSearch, lastEvent, flight.search] = [view.search, '', new Search(!view.search)];
+  } else if (isWanted && (connection || flight.link !== 'connecting')) {
+    return;
   }
-
-  connect();
-}
-
-/**
- * @param {JournalEntry} entry
- * @returns {Sighting[]} the entry, if it is a new sighting
- */
-function enter(entry) {
-  if ('withdrawn' in entry) flight.sightings.delete(entry.withdrawn);
-  if (!('sighting' in entry)) return [];
-  const isNew = !flight.sightings.has(entry.sighting);
-  flight.sightings.set(entry.sighting, entry);
-  return isNew ? [entry] : [];
-}
-
-/**
- * The page's own address may hold a user and password, which fetch() refuses.
- * @param {string} path
- */
-export function address(path) {
-  return new URL(path, location.origin + location.pathname).href;
-}
-
-/**
- * Where a verdict on a sighting of this run goes, even after a restart.
- * @param {number} id
- */
-export function verdictPath(id) {
-  return `api/runs/${flight.status?.run ?? flight.runName}/sightings/${id}`;
-}
-
-/**
- * Why drone-feed refused a request.
- * @param {Response} reply
- */
-export async function reasonOf(reply) {
-  const body = await reply.json().catch(() => ({error: `the request failed (${reply.status})`}));
-  return sentence(body.error);
-}
-
-/**
- * Gets JSON, or posts it. It fails with a sentence for the pilot.
- * @param {string} path
- * @param {object} [body]
- */
-export async function ask(path, body) {
-  const posting = body && {method: 'POST', body: JSON.stringify(body)};
-  const reply = await fetch(address(path), {
-    ...posting,
-    signal: AbortSignal.timeout(REPLY_MS),
-  }).catch(() => {
-    throw new Error('The aircraft did not answer. Check the Wi-Fi, and try again.');
-  });
-  if (!reply.ok) throw new Error(await reasonOf(reply));
-  return reply.json();
+  flight.link = 'connecting';
+  if (isWanted) connect();
+  else disconnect();
 }

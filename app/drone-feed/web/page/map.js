@@ -1,42 +1,57 @@
 // What the plan shows, and how it is moved, zoomed and tapped.
 import {openDetail} from './detail.js';
-import {byId, explain, setText} from './dom.js';
-import {flight, freshStatus} from './link.js';
+import {byId, explain, redraw, setText} from './dom.js';
+import {ORDERS} from './listing.js';
 import {Drawing} from './plan.js';
-import {sentence} from './wording.js';
+import {aircraftSpot, farEnd, flight, freshStatus, isInFlight} from './state.js';
+import {verdictOf} from './verdicts.js';
+import {view} from './view.js';
+import {area, isMark, runsInWords, sentence} from './wording.js';
 
 /** @typedef {import('./plan.js').Point} Point */
 /** @typedef {import('./plan.js').View} View */
+/** @typedef {import('./plan.js').Placed} Placed */
 
 const [SMALLEST_SPAN, FOLLOWED_SPAN] = [40, 120]; // metres
-const TAP_RADIUS = 26; // pixels
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('plan'));
 
-let shownPlan = flight.plan;
+let mappedSearch = flight.search;
 /** @type {Drawing | null} */
 let drawing = null;
-/** @type {View | null} The pilot's own. Without one, the whole flight is kept in view. */
+/** @type {Drawing | null} What the pilot was looking at when the finger came down. */
+let touched = null;
+/** All that the drawing depends on. */
+let drawnFor = '';
+/** @type {View | null} The pilot's own. Without one, the whole search is kept in view. */
 let chosen = null;
 let isFollowing = false;
+let pointedOut = '';
 /** @type {Aircraft & {spot?: Spot}} */
 let lastKnown = {};
 /** @type {Map<number, Point>} */
 const fingers = new Map();
 let dragged = 0;
 
+/** @returns {Placed[]} the most important first */
 function placedSightings() {
-  return [...flight.sightings.values()]
+  const isPointed = (/** @type {Sighting} */ {key}) => Number(key === view.pointed);
+  return [...flight.search.sightings.values()]
     .flatMap(sighting => {
-      const spot = sighting.place && flight.plan.sightings.get(sighting.sighting);
-      return spot && sighting.verdict !== 'dismissed' ? [{...sighting, spot}] : [];
+      const verdict = verdictOf(sighting);
+      const matters = isMark(sighting) || verdict === 'confirmed' || isPointed(sighting);
+      const spot = sighting.spot ?? (matters && sighting.seen_from_spot);
+      const isShown = verdict !== 'dismissed' || isPointed(sighting);
+      return spot && isShown ? [{...sighting, spot, verdict}] : [];
     })
-    .sort((a, b) => b.sighting - a.sighting);
+    .sort((a, b) => isPointed(b) - isPointed(a) || ORDERS.Likeliest(a, b));
 }
 
 /**
- * It leaves room for the buttons on the right.
+ * It leaves room for the key and the buttons. It holds still for as long as it will do, as a map
+ * that creeps cannot be tapped.
  * @param {Spot[]} spots
+ * @returns {View}
  */
 function fit(spots) {
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
@@ -44,45 +59,93 @@ function fit(spots) {
     [left, top] = [Math.min(left, x), Math.min(top, y)];
     [right, bottom] = [Math.max(right, x), Math.max(bottom, y)];
   }
+  const {clientWidth: width, clientHeight: height} = canvas;
   const scale = Math.min(
-    Math.max(canvas.clientWidth - 140, 40) / Math.max(right - left, SMALLEST_SPAN),
-    Math.max(canvas.clientHeight - 64, 40) / Math.max(bottom - top, SMALLEST_SPAN),
+    Math.max(width - 130, 40) / Math.max(right - left, SMALLEST_SPAN),
+    Math.max(height - 90, 40) / Math.max(bottom - top, SMALLEST_SPAN),
   );
-  return {x: (left + right) / 2 + 20 / scale, y: (top + bottom) / 2, scale};
+  if (drawing?.width === width && drawing.height === height && drawing.view.scale > scale * 0.7) {
+    const [from, to] = [drawing.pixelOf([left, top]), drawing.pixelOf([right, bottom])];
+    if (from.x > 8 && from.y > 24 && to.x < width - 56 && to.y < height - 8) return drawing.view;
+  }
+  return {x: (left + right) / 2 + 20 / scale, y: (top + bottom) / 2 - 8 / scale, scale};
+}
+
+/**
+ * @param {Spot} spot
+ * @param {number} span in metres
+ */
+function closeUp([x, y], span) {
+  return {x, y, scale: Math.min(canvas.clientWidth, canvas.clientHeight) / span};
 }
 
 /** @returns {[string, string]} */
 function whyNoPlan() {
   const problem = freshStatus()?.aircraft.problem;
-  if (!problem) return ['Waiting for the aircraft', 'Its path and sightings will be drawn here.'];
-  return [
-    'No position yet',
-    problem === 'no GPS fix'
-      ? 'The plan starts when the GPS has a fix.'
-      : `${sentence(problem)} The plan needs the flight controller, under [mavlink] or [msp].`,
-  ];
+  if (freshStatus() && !flight.search.isLoading && !isInFlight()) {
+    return ['Nothing in this search has a position', 'A position needs telemetry.'];
+  }
+  if (!problem || !isInFlight()) {
+    return [`Waiting for ${farEnd()}`, 'The path and the sightings will be drawn here.'];
+  }
+  const advice = {
+    'no GPS fix': 'The plan starts when the GPS has a fix.',
+    'no telemetry': 'No telemetry. The plan needs the flight controller, under [mavlink] or [msp].',
+  }[problem];
+  return ['No position yet', advice ?? sentence(problem)];
+}
+
+/** @param {Placed[]} sightings */
+function draw(sightings) {
+  const {search} = flight;
+  const spots = [...search.paths.values(), sightings.map(one => one.spot)].flat();
+  if (lastKnown.spot) spots.push(lastKnown.spot);
+  explain(byId('no-map'), spots.length ? null : whyNoPlan());
+  canvas.hidden = !spots.length;
+  if (!spots.length) return;
+
+  const [first] = sightings;
+  if (pointedOut !== view.pointed && first?.key === view.pointed) {
+    chosen = closeUp(first.spot, Math.max(FOLLOWED_SPAN, 3 * (first.radius_m ?? 0)));
+    [pointedOut, isFollowing] = [view.pointed, false];
+  }
+  if (chosen && isFollowing && lastKnown.spot)
+    chosen = {...closeUp(lastKnown.spot, 1), scale: chosen.scale};
+  drawing = new Drawing(canvas, chosen ?? fit(spots));
+  drawing.drawFlights(search, lastKnown.spot);
+  drawing.drawSightings(sightings, view.pointed);
+  drawing.drawAircraft(lastKnown, Boolean(aircraftSpot()));
+  drawing.drawNorthAndScale();
+  canvas.ariaLabel = `The search from above, with ${sightings.length} sightings. The arrow keys move it.`;
 }
 
 export function showMap() {
-  const {plan} = flight;
-  if (shownPlan !== plan) [shownPlan, chosen, isFollowing, lastKnown] = [plan, null, false, {}];
-  const spot = freshStatus() && plan.aircraft;
+  const {search} = flight;
+  if (mappedSearch !== search) {
+    [mappedSearch, chosen, drawing, isFollowing] = [search, null, null, false];
+    [lastKnown, pointedOut, drawnFor] = [{}, '', ''];
+  }
+  const spot = isInFlight() && aircraftSpot();
   if (spot) lastKnown = {...flight.status?.aircraft, spot};
-  const middle = lastKnown.spot ?? plan.path[0];
-  explain(byId('no-map'), middle ? null : whyNoPlan());
-  canvas.hidden = !middle;
-  if (!middle || !canvas.clientWidth) return;
+  if (!view.pointed) pointedOut = '';
+  const {clientWidth: width, clientHeight: height} = byId('map');
+  if (!width || view.sighting) return;
 
-  const sightings = placedSightings();
-  if (chosen && isFollowing) [chosen.x, chosen.y] = middle;
-  const view = chosen ?? fit([middle, ...plan.path, ...sightings.map(one => one.spot)]);
-  drawing = new Drawing(canvas, plan, view);
-  drawing.drawFlight(lastKnown.spot);
-  drawing.drawSightings(sightings);
-  drawing.drawAircraft(lastKnown, Boolean(spot));
-  drawing.drawNorthAndScale();
-  setText(byId('fit'), chosen ? 'Fit' : 'Follow');
-  canvas.ariaLabel = `The flight from above, with ${sightings.length} sightings. The arrow keys move it.`;
+  const inputs = JSON.stringify([
+    [width, height, chosen, view.pointed, flight.link, freshStatus()?.aircraft, spot],
+    [
+      search.revision,
+      search.area,
+      search.isLoading,
+      [...search.paths.values()].map(path => path.length),
+    ],
+  ]);
+  if (drawnFor !== inputs) draw(placedSightings());
+  drawnFor = inputs;
+  setText(byId('fit'), chosen || !lastKnown.spot ? 'Fit' : 'Follow');
+  setText(byId('searched'), `Searched: ${area(search.area)}`);
+  const unknown = search.runsWithoutCoverage;
+  setText(byId('unrecorded'), unknown.length ? `Not recorded for ${runsInWords(unknown)}` : '');
 }
 
 /**
@@ -92,7 +155,7 @@ export function showMap() {
  */
 function move(factor, about = {x: 0, y: 0}, shift = {x: 0, y: 0}) {
   if (!drawing) return;
-  const {x, y, scale: before} = drawing.view;
+  const {x, y, scale: before} = chosen ?? drawing.view;
   const scale = Math.min(Math.max(before * factor, 0.001), 60);
   isFollowing &&= !shift.x && !shift.y;
   chosen = {
@@ -100,7 +163,7 @@ function move(factor, about = {x: 0, y: 0}, shift = {x: 0, y: 0}) {
     y: y + about.y / before - (about.y + shift.y) / scale,
     scale,
   };
-  showMap();
+  redraw();
 }
 
 /** @param {MouseEvent} event */
@@ -110,7 +173,7 @@ function fromMiddle(event) {
 
 canvas.addEventListener('pointerdown', event => {
   canvas.setPointerCapture(event.pointerId);
-  if (!fingers.size) dragged = 0;
+  if (!fingers.size) [dragged, touched] = [0, drawing];
   fingers.set(event.pointerId, fromMiddle(event));
 });
 canvas.addEventListener('pointermove', event => {
@@ -128,14 +191,8 @@ canvas.addEventListener('pointermove', event => {
 });
 canvas.addEventListener('lostpointercapture', event => fingers.delete(event.pointerId));
 canvas.addEventListener('click', event => {
-  if (!drawing || dragged > 8) return;
-  let [nearest, least] = [0, TAP_RADIUS];
-  for (const {sighting, spot} of placedSightings()) {
-    const {x, y} = drawing.pixelOf(spot);
-    const gap = Math.hypot(x - event.offsetX, y - event.offsetY);
-    if (gap < least) [nearest, least] = [sighting, gap];
-  }
-  if (nearest) openDetail(nearest);
+  const hit = dragged > 8 ? [] : (touched?.hitBy({x: event.offsetX, y: event.offsetY}) ?? []);
+  if (hit.length) openDetail(hit[0].key, hit);
 });
 canvas.addEventListener(
   'wheel',
@@ -153,9 +210,9 @@ canvas.addEventListener('keydown', event => {
 byId('zoom-in').onclick = () => move(1.6);
 byId('zoom-out').onclick = () => move(1 / 1.6);
 byId('fit').onclick = () => {
-  isFollowing = !chosen;
-  const scale = Math.min(canvas.clientWidth, canvas.clientHeight) / FOLLOWED_SPAN;
-  chosen = isFollowing ? {x: 0, y: 0, scale} : null;
-  showMap();
+  const {spot} = lastKnown;
+  chosen = spot && !chosen ? closeUp(spot, FOLLOWED_SPAN) : null;
+  [isFollowing, drawing, drawnFor] = [Boolean(chosen), null, ''];
+  redraw();
 };
-new ResizeObserver(showMap).observe(byId('map'));
+new ResizeObserver(redraw).observe(byId('map'));

@@ -1,39 +1,29 @@
 // Paints the flight from above, as drone-feed lays it out.
 import {DEGREE, distance} from './wording.js';
 
-const [INK, BLUE, RED, GREEN, COVERED] = ['#101828', '#1249b0', '#b01e12', '#05603a', '#c6e9cf'];
+const [INK, BLUE, RED, GREEN, AMBER] = ['#101828', '#1249b0', '#b01e12', '#05603a', '#fde047'];
+const [COVERED, EARLIER] = ['#b7e4c3', '#6f8fc9'];
 
 /** @typedef {{x: number, y: number}} Point In pixels. */
 /** @typedef {Point & {scale: number}} View Its middle in metres, and the pixels in one. */
 
-export class Plan {
-  /** @type {Spot | null} */
-  aircraft = null;
-  /** @type {Spot[]} */
-  path = [];
-  /** @type {Map<number, Spot>} */
-  sightings = new Map();
-  line = new Path2D();
-  covered = new Path2D();
+/** @typedef {Sighting & {spot: Spot}} Placed At the aircraft's place, if it has none of its own. */
+/** @typedef {{sighting: Placed, at: Point, labelWidth: number}} Pin Only a large one has a label. */
 
-  /** @param {PlanUpdate} update */
-  extend({path, covered, sightings}) {
-    this.path.push(...path);
-    for (const spot of path) this.line.lineTo(...spot);
-    this.covered.addPath(new Path2D(covered));
-    for (const [id, spot] of sightings) this.sightings.set(id, spot);
-  }
-}
+const [PIN_RADIUS, LABEL_LEFT, LABEL_HEIGHT] = [7, 11, 18];
+const TAP_RADIUS = 26;
+/** More error circles would hide the ground, so then only the most important is drawn. */
+const MOST_CIRCLES = 12;
 
 export class Drawing {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {Plan} plan
    * @param {View} view
    */
-  constructor(canvas, plan, view) {
-    this.plan = plan;
+  constructor(canvas, view) {
     this.view = view;
+    /** @type {Pin[]} Those on the screen, the most important first. */
+    this.pins = [];
     this.width = canvas.clientWidth;
     this.height = canvas.clientHeight;
     canvas.width = this.width * devicePixelRatio;
@@ -84,52 +74,113 @@ export class Drawing {
     this.pen.fillText(text, x, y);
   }
 
-  /** @param {Spot | undefined} aircraft to which the path is drawn on */
-  drawFlight(aircraft) {
-    const {pen, view, plan} = this;
+  /**
+   * @param {import('./state.js').Search} search
+   * @param {Spot | undefined} aircraft to which the last run's path is drawn on
+   */
+  drawFlights({searched, paths, runs}, aircraft) {
+    const {pen, view} = this;
     pen.save();
     pen.translate(this.width / 2, this.height / 2);
     pen.scale(view.scale, view.scale);
     pen.translate(-view.x, -view.y);
     pen.fillStyle = COVERED;
-    pen.fill(plan.covered);
-    Object.assign(pen, {strokeStyle: BLUE, lineWidth: 3 / view.scale});
-    const line = new Path2D(plan.line);
-    if (aircraft) line.lineTo(...aircraft);
-    pen.stroke(line);
+    pen.fill(searched);
+    for (const [run, spots] of paths) {
+      const isLast = run === runs.at(-1);
+      pen.strokeStyle = isLast ? BLUE : EARLIER;
+      pen.lineWidth = (isLast ? 3 : 2) / view.scale;
+      pen.beginPath();
+      for (const spot of spots) pen.lineTo(...spot);
+      if (aircraft && isLast) pen.lineTo(...aircraft);
+      pen.stroke();
+    }
     pen.restore();
-    if (!plan.path.length) return;
-    const start = this.pixelOf(plan.path[0]);
+    const first = runs.map(run => paths.get(run)?.[0]).find(Boolean);
+    if (!first) return;
+    const start = this.pixelOf(first);
     this.paint(Drawing.circle(start, 5), '#fff', BLUE, 3);
     this.write('Start', start.x - 18, start.y + 21, BLUE);
   }
 
-  /** @param {(Sighting & {spot: Spot})[]} sightings the newest first */
-  drawSightings(sightings) {
-    const marks = sightings.map(sighting => ({
-      ...sighting,
-      at: this.pixelOf(sighting.spot),
-      colour: sighting.verdict ? GREEN : RED,
-    }));
-    for (const {at, colour, radius_m: radius = 0} of marks) {
-      this.paint(Drawing.circle(at, radius * this.view.scale), `${colour}10`, `${colour}70`, 1);
-    }
-    // A mark that would crowd a newer one is small and has no number, so the path still shows.
-    /** @type {typeof marks} */
+  /**
+   * A pin that would crowd a more important one is small and has no number, so the path still shows.
+   * @param {Placed[]} sightings the most important first
+   * @param {string} pointed the key of one to ring
+   */
+  drawSightings(sightings, pointed) {
+    const dots = new Path2D();
+    /** @type {Pin[]} */
     const large = [];
-    for (const mark of marks) {
-      const {x, y} = mark.at;
-      if (x < 0 || x > this.width || y < 0 || y > this.height) continue;
-      const isCrowded = large.some(({at}) => Math.abs(x - at.x) < 36 && Math.abs(y - at.y) < 26);
-      if (isCrowded && !mark.verdict)
-        this.paint(Drawing.circle(mark.at, 2.5), mark.colour, '#fff', 0.5);
-      else large.push(mark);
+    for (const sighting of sightings) {
+      const at = this.pixelOf(sighting.spot);
+      if (at.x < 0 || at.x > this.width || at.y < 0 || at.y > this.height) continue;
+      const room = LABEL_LEFT + 10 * sighting.name.length + 2 * PIN_RADIUS;
+      const isCrowded = large.some(
+        other => Math.abs(at.y - other.at.y) < 30 && Math.abs(at.x - other.at.x) < room,
+      );
+      const pin = {
+        sighting,
+        at,
+        labelWidth: isCrowded ? 0 : this.pen.measureText(sighting.name).width,
+      };
+      this.pins.push(pin);
+      if (!isCrowded) large.push(pin);
+      else if (!sighting.verdict) dots.rect(at.x - 1.5, at.y - 1.5, 3, 3);
     }
-    for (const {at, colour, verdict, sighting} of large) {
-      const square = new Path2D(`M${at.x - 6},${at.y - 6}h12v12h-12z`);
-      this.paint(verdict ? square : Drawing.circle(at, 6), colour, '#fff');
-      this.write(String(sighting), at.x + 10, at.y + 5, colour);
+    for (const {sighting, at} of large.length > MOST_CIRCLES ? large.slice(0, 1) : large) {
+      const colour = Drawing.colourOf(sighting);
+      const radius = (sighting.radius_m ?? 0) * this.view.scale;
+      this.paint(Drawing.circle(at, radius), `${colour}0c`, `${colour}70`, 1);
     }
+    this.pen.fillStyle = RED;
+    this.pen.fill(dots);
+    for (const pin of [...this.pins].reverse()) {
+      if (pin.labelWidth || pin.sighting.verdict) this.drawPin(pin, pin.sighting.key === pointed);
+    }
+  }
+
+  /** @param {Sighting} sighting */
+  static colourOf({verdict}) {
+    return {confirmed: GREEN, dismissed: INK, none: RED}[verdict ?? 'none'];
+  }
+
+  /**
+   * It is square once it is confirmed, and hollow if it only shows where the aircraft was.
+   * @param {Pin} pin
+   * @param {boolean} isPointed
+   */
+  drawPin({sighting, at, labelWidth}, isPointed) {
+    const colour = Drawing.colourOf(sighting);
+    let shape = Drawing.circle(at, PIN_RADIUS);
+    if (sighting.verdict === 'confirmed') {
+      shape = new Path2D();
+      shape.rect(at.x - PIN_RADIUS, at.y - PIN_RADIUS, 2 * PIN_RADIUS, 2 * PIN_RADIUS);
+    }
+    if (isPointed) this.paint(Drawing.circle(at, 22), `${AMBER}c0`, INK, 3);
+    if (sighting.place) this.paint(shape, colour, '#fff');
+    else this.paint(shape, '#fff', colour, 3);
+    if (labelWidth) this.write(sighting.name, at.x + LABEL_LEFT, at.y + 5, colour);
+  }
+
+  /**
+   * The sightings under a finger. The first is the one that can be seen there, or else the nearest.
+   * @param {Point} finger
+   */
+  hitBy({x, y}) {
+    /** @param {Pin} pin */
+    const gapTo = ({sighting, at, labelWidth}) => {
+      const [across, down] = [x - at.x, Math.abs(y - at.y)];
+      const gap = Math.hypot(across, down);
+      const isOnLabel =
+        across > 0 && across < LABEL_LEFT + labelWidth + 2 && down < LABEL_HEIGHT / 2;
+      const isOnShape = (labelWidth || sighting.verdict) && gap <= PIN_RADIUS + 2;
+      return isOnShape || (labelWidth && isOnLabel) ? -1 : gap;
+    };
+    return this.pins
+      .filter(pin => gapTo(pin) < TAP_RADIUS)
+      .sort((a, b) => gapTo(a) - gapTo(b))
+      .map(pin => pin.sighting);
   }
 
   /**
@@ -145,7 +196,7 @@ export class Drawing {
     const arrow = new Path2D('M0,-16L11,12L0,6L-11,12z');
     this.paint(
       heading === undefined ? Drawing.circle({x: 0, y: 0}, 9) : arrow,
-      isCurrent ? '#fde047' : '#fff',
+      isCurrent ? AMBER : '#fff',
       INK,
     );
     this.pen.restore();

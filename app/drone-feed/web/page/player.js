@@ -1,5 +1,6 @@
 // One connection's worth of video: fragmented MP4 into Media Source, held at the live edge.
-import {address, reasonOf} from './link.js';
+import {Refusal} from './requests.js';
+import {readStream} from './streams.js';
 
 // iPhones have only the managed kind.
 const Source = window.MediaSource ?? window.ManagedMediaSource;
@@ -13,10 +14,21 @@ const KEPT_SECONDS = 12;
 /** Seconds a second by which this device's clock may outrun the aircraft's. */
 const CLOCK_DRIFT = 0.001;
 
-export const canPlay = Boolean(Source?.isTypeSupported('video/mp4; codecs="avc1.42E028"'));
+const VIDEO_TYPE = 'video/mp4; codecs="avc1.42E028"';
+/** WebKit stalls at each change of rate, so there the picture only ever jumps. */
+const CAN_HURRY = !navigator.vendor.startsWith('Apple');
+
+export const canPlay = Boolean(Source?.isTypeSupported(VIDEO_TYPE));
 
 export function seconds() {
   return performance.now() / 1000;
+}
+
+/** @param {Uint8Array[]} parts */
+function joined(parts) {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+  return whole;
 }
 
 export class Player {
@@ -32,8 +44,15 @@ export class Player {
     /** Why drone-feed gave no video, if it said. */
     this.refusal = '';
     this.hasEnded = false;
-    this.run()
-      .catch(() => {})
+    this.trimmedAt = 0;
+    /** @type {Uint8Array<ArrayBuffer>[]} What has come, and waits for the buffer. */
+    this.waiting = [];
+    /** @type {SourceBuffer | null} */
+    this.buffer = null;
+    /** @type {MediaSource | null} */
+    this.source = null;
+    readStream('api/video', this.aborter.signal, bytes => this.take(bytes))
+      .catch(error => (this.refusal = error instanceof Refusal ? error.message : ''))
       .then(() => this.stop());
   }
 
@@ -49,36 +68,43 @@ export class Player {
     return this.hasPicture && !this.video.seeking ? this.offset + this.video.currentTime : null;
   }
 
-  async run() {
-    const reply = await fetch(address('api/video'), {signal: this.aborter.signal});
-    if (!reply.ok || !reply.body) {
-      this.refusal = await reasonOf(reply);
-      return;
-    }
-    const source = new Source();
-    URL.revokeObjectURL(this.video.src);
-    this.video.src = URL.createObjectURL(source);
-    await this.next(source, 'sourceopen');
-    const buffer = source.addSourceBuffer(reply.headers.get('Content-Type') ?? '');
-    const reader = reply.body.getReader();
-    for (let part; !(part = await reader.read()).done;) {
-      buffer.appendBuffer(part.value);
-      await this.next(buffer, 'updateend');
-      if (!buffer.buffered.length) continue;
-      this.keepUp(buffer.buffered);
-      if (this.video.currentTime - buffer.buffered.start(0) < 2 * KEPT_SECONDS) continue;
-      buffer.remove(0, this.video.currentTime - KEPT_SECONDS);
-      await this.next(buffer, 'updateend');
-    }
+  /** @param {Uint8Array<ArrayBuffer>} bytes */
+  take(bytes) {
+    this.waiting.push(bytes);
+    this.source ??= this.attach();
+    this.feed();
   }
 
-  /**
-   * @param {EventTarget} target
-   * @param {string} type
-   */
-  next(target, type) {
-    this.aborter.signal.throwIfAborted();
-    return new Promise(resolve => target.addEventListener(type, resolve, {once: true}));
+  attach() {
+    const source = new Source();
+    const open = () => {
+      if (this.hasEnded) return;
+      const buffer = (this.buffer = source.addSourceBuffer(VIDEO_TYPE));
+      buffer.onupdateend = () => {
+        if (!this.hasEnded && buffer.buffered.length) this.keepUp(buffer.buffered);
+        this.feed();
+      };
+      this.feed();
+    };
+    source.addEventListener('sourceopen', open, {once: true});
+    URL.revokeObjectURL(this.video.src);
+    this.video.src = URL.createObjectURL(source);
+    return source;
+  }
+
+  feed() {
+    const {buffer, video, waiting} = this;
+    if (!buffer || buffer.updating || this.hasEnded) return;
+    try {
+      if (video.currentTime - this.trimmedAt > KEPT_SECONDS) {
+        this.trimmedAt = video.currentTime;
+        buffer.remove(0, video.currentTime - KEPT_SECONDS);
+      } else if (waiting.length) {
+        buffer.appendBuffer(joined(waiting.splice(0)));
+      }
+    } catch {
+      this.stop();
+    }
   }
 
   /** @param {TimeRanges} ranges */
@@ -92,9 +118,9 @@ export class Player {
     // A slow device must be let finish one jump before the next.
     if (video.currentTime < start || (lead > JUMP_LEAD && !video.seeking && !this.needsTap)) {
       video.currentTime = Math.max(start, end - EASY_LEAD);
-    } else if (lead > HURRY_LEAD) {
+    } else if (CAN_HURRY && lead > HURRY_LEAD) {
       video.playbackRate = lead > 2 * HURRY_LEAD ? 1.5 : 1.15;
-    } else if (lead < EASY_LEAD) {
+    } else if (CAN_HURRY && lead < EASY_LEAD) {
       video.playbackRate = 1;
     }
     if (video.paused && !this.needsTap) this.play();

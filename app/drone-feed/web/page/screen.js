@@ -1,7 +1,8 @@
 // Keeps a player running, and says what is wrong when the picture is not live.
-import {byId, setPressed, setText} from './dom.js';
-import {flight} from './link.js';
+import {byId, explain, setPressed, setText} from './dom.js';
 import {Player, canPlay, seconds} from './player.js';
+import {farEnd, flight} from './state.js';
+import {goTo, leave, preference, view} from './view.js';
 import {duration} from './wording.js';
 
 const OLD_SECONDS = 1;
@@ -11,12 +12,18 @@ const RETRY_SECONDS = 2;
 const video = /** @type {HTMLVideoElement} */ (byId('video'));
 const still = /** @type {HTMLCanvasElement} */ (byId('still'));
 
+const videoChoice = preference('video');
+
 /** @type {Player | null} */
 let player = null;
 /** @type {number | null} */
 let pictureTime = null;
 let retryAt = 0;
 let refusal = '';
+
+function wantsVideo() {
+  return !flight.isReview && videoChoice.get() !== 'off';
+}
 
 // The next player starts blank, and the last picture is worth more than that.
 function keepStill() {
@@ -27,7 +34,8 @@ function keepStill() {
 
 function tendPlayer() {
   // A locked phone should not use the aircraft's radio.
-  const isWanted = canPlay && flight.link !== 'down' && !document.hidden;
+  const hasLink = flight.link === 'up' || (flight.link === 'connecting' && player);
+  const isWanted = canPlay && hasLink && wantsVideo() && !document.hidden;
   if (player && (!isWanted || player.hasEnded || seconds() - player.heardAt > SILENCE_SECONDS)) {
     keepStill();
     player.stop();
@@ -43,22 +51,53 @@ function tendPlayer() {
   [pictureTime, refusal, still.hidden] = [shown, '', true];
 }
 
-/** @returns {[state: string, level: Level, badge: string, title?: string, text?: string]} */
-function diagnose() {
-  const age = pictureTime === null ? null : seconds() - pictureTime;
-  const howOld = age === null ? '' : `This picture is ${duration(Math.max(age, 1))} old`;
-  if (flight.link === 'down') {
-    return [
+/** @typedef {[state: string, level: Level, badge: string, title?: string, text?: string]} Diagnosis */
+
+/**
+ * @param {string} howOld a sentence on the picture, if there is one
+ * @returns {Diagnosis | undefined}
+ */
+function diagnoseLink(howOld) {
+  const advice = flight.isReview
+    ? 'Start it again with --review.'
+    : 'Check that you are on its Wi-Fi.';
+  /** @type {Record<string, Diagnosis>} */
+  const troubles = {
+    connecting: ['waiting', 'idle', 'Waiting', `Connecting to ${farEnd()}`],
+    down: [
       'failed',
       'bad',
       'No link',
-      'No link to the aircraft',
-      `${howOld && `${howOld}. `}Check that you are on its Wi-Fi. The page reconnects by itself.`,
-    ];
-  }
-  if (flight.link === 'connecting') {
-    return ['waiting', 'idle', 'Waiting', 'Connecting to the aircraft'];
-  }
+      `No link to ${farEnd()}`,
+      `${howOld}${advice} The page reconnects by itself.`,
+    ],
+    refused: [
+      'failed',
+      'bad',
+      'Refused',
+      'drone-feed refused this page',
+      `${howOld}${flight.refusal}`,
+    ],
+    locked: [
+      'failed',
+      'bad',
+      'Locked',
+      'The password is not accepted',
+      `${howOld}The link is good.`,
+    ],
+  };
+  return troubles[flight.link];
+}
+
+/** @returns {Diagnosis} */
+function diagnose() {
+  const age = pictureTime === null || !wantsVideo() ? null : seconds() - pictureTime;
+  const howOld = age === null ? '' : `This picture is ${duration(Math.max(age, 1))} old`;
+  const trouble = diagnoseLink(howOld && `${howOld}. `);
+  if (trouble) return trouble;
+  if (flight.isReview) return ['off', 'idle', 'Review'];
+  if (!wantsVideo())
+    return flight.status?.has_signal ? ['off', 'idle', 'Linked'] : ['off', 'bad', 'No signal'];
   if (!canPlay) {
     return [
       'failed',
@@ -100,14 +139,29 @@ export function showScreen() {
   byId('screen').dataset.state = state;
   byId('link').dataset.level = level;
   setText(byId('link'), badge);
-  setText(byId('notice-title'), title);
-  setText(byId('notice-text'), text);
+  // Without the video, the notice has a strip of its own.
+  const holder = wantsVideo() ? byId('screen') : byId('banners');
+  if (byId('notice').parentElement !== holder) holder.append(byId('notice'));
+  explain(byId('notice'), title && (wantsVideo() || state === 'failed') ? [title, text] : null);
+  byId('notice').dataset.state = state;
   byId('play').hidden = !player?.needsTap;
+  byId('sign-in').hidden = flight.link !== 'locked';
+
+  const isEnlarged = wantsVideo() && view.cover === 'video';
+  document.body.classList.toggle('no-video', !wantsVideo());
+  document.body.classList.toggle('enlarged', isEnlarged);
+  setPressed(byId('enlarge'), isEnlarged);
+  setPressed(byId('watch'), wantsVideo());
 }
 
 setInterval(showScreen, 250);
 video.addEventListener('playing', showScreen);
 document.addEventListener('visibilitychange', showScreen);
 byId('play').onclick = () => player?.play();
-byId('enlarge').onclick = () =>
-  setPressed(byId('enlarge'), document.body.classList.toggle('enlarged'));
+byId('sign-in').onclick = () => location.reload();
+byId('enlarge').onclick = () => (view.cover ? leave('cover') : goTo({cover: 'video'}));
+byId('watch').onclick = () => {
+  videoChoice.set(wantsVideo() ? 'off' : '');
+  retryAt = 0;
+  leave('cover');
+};
