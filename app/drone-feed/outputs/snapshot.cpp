@@ -57,16 +57,23 @@ class Snapshot final : public Part {
     drawn_ = frames.drawn.subscribe(std::bind_front(&Snapshot::take, this));
   }
 
-  /// Settles for any frame that had a result.
+  /// Settles for any frame.
   void finish() override {
     drawn_.reset();
-    if (!choice_.first_result) warn("there was no result, so ", path_.string(), " was not saved");
+    if (!choice_.first_result) {
+      warn("there was no result, so ", path_.string(),
+           choice_.frame.buffer ? " shows none" : " was not saved");
+    }
     save();
   }
 
  private:
   void take(const Frame& frame) {
     if (choice_.is_final) return;
+    if (!choice_.first_result && uptime() >= plain_frame_due_) {
+      choice_.frame = frame.copy();
+      plain_frame_due_ = uptime() + kLongestWait;
+    }
     for (const gst::Attachment& carried : gst::attachments_of(frame.buffer.get())) {
       consider(frame, *carried.report);
     }
@@ -75,7 +82,7 @@ class Snapshot final : public Part {
 
   void consider(const Frame& frame, const vision::Result& result) {
     const bool shows = !result.objects.empty() || !result.classes.empty() || !result.areas.empty();
-    if (!choice_.first_result) choice_.first_result = uptime();
+    if (!choice_.first_result) choice_ = {uptime()};
     choice_.is_final = uptime() - *choice_.first_result > (shows ? kSettled : kLongestWait);
     // Earlier frames are kept in case the run ends sooner.
     if (choice_.is_final || !choice_.frame.buffer || (shows && !choice_.shows_something)) {
@@ -94,6 +101,7 @@ class Snapshot final : public Part {
   Loop& loop_ = Loop::current();
   std::filesystem::path path_;
   Choice& choice_;  // take() leaves it alone once it is final
+  Nanoseconds plain_frame_due_{0};
   Subscription drawn_;
 };
 
