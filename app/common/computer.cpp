@@ -1,6 +1,7 @@
 #include "app/common/computer.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -56,6 +57,12 @@ std::string Computer::text(const fs::path& path) const {
   return whole;
 }
 
+std::string Computer::pi_model() const {
+  std::string model = text("/proc/device-tree/model");
+  std::erase(model, '\0');
+  return model.starts_with("Raspberry Pi") ? model : "";
+}
+
 std::vector<VideoNode> Computer::video_nodes() const {
   std::vector<VideoNode> nodes;
   for (const fs::path& entry : list(kVideoClass)) {
@@ -71,6 +78,16 @@ std::string Computer::ribbon_sensor() const {
     if (!entry.filename().string().starts_with("v4l-subdev")) continue;
     const std::string name = text(entry / "name");
     if (starts_with_any(name, {"imx", "ov", "arducam"})) return name.substr(0, name.find(' '));
+  }
+  return "";
+}
+
+std::string Computer::usb_camera() const {
+  for (const VideoNode& node : video_nodes()) {
+    if (node.is_pi_stage()) continue;
+    const VideoDevice found = device(node);
+    // Choosing a camera that we may not open gets the user the right message.
+    if (found.captures || found.error == EACCES) return node.path;
   }
   return "";
 }

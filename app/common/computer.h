@@ -33,10 +33,15 @@ struct Computer {
   /// A small text file without its last line end; empty if it cannot be read.
   std::string text(const std::filesystem::path& path) const;
 
+  /// Such as "Raspberry Pi Zero W Rev 1.1"; empty for any other computer.
+  std::string pi_model() const;
+
   std::vector<VideoNode> video_nodes() const;
   VideoDevice device(const VideoNode& node) const { return query_video(locate(node.path)); }
   /// Such as "imx219"; empty if there is none.
   std::string ribbon_sensor() const;
+  /// The first device that captures finished pictures; empty if there is none.
+  std::string usb_camera() const;
 };
 
 /// The Pi's flag for a sagging supply. On any other computer it is never set.

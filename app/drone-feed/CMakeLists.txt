@@ -17,8 +17,8 @@ tpuinfer_target(tpu_protocols FOLDERS flight/mavlink flight/msp)
 target_link_libraries(tpu_protocols PUBLIC tpu::vision)
 
 include(web/Page.cmake)
-add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp review.cpp flight/flight_settings.cpp
-  ${page_source})
+add_library(tpu_feed STATIC check.cpp feed.cpp program.cpp readiness.cpp review.cpp
+  flight/flight_settings.cpp ${page_source})
 tpuinfer_target(tpu_feed FOLDERS base config flight/links flight/telemetry flight/terrain once
   outputs search video web)
 target_link_libraries(tpu_feed

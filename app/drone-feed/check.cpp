@@ -2,11 +2,12 @@
 #include <iomanip>
 #include <set>
 
+#include "app/common/service.h"
 #include "app/drone-feed/commands.h"
 #include "app/drone-feed/flight/telemetry/demo_autopilot.h"
 #include "app/drone-feed/flight/telemetry/locator.h"
+#include "app/drone-feed/readiness.h"
 #include "app/drone-feed/video/annotator.h"
-#include "app/drone-feed/video/plans.h"
 #include "models/store/catalogue.h"
 #include "models/store/open_model.h"
 
@@ -37,46 +38,77 @@ std::string missing_download(Properties inference) {
   return "";
 }
 
-}  // namespace
+using Chains = std::vector<std::pair<std::string, Chain>>;
 
-void print_check(const Plan& plan) {
-  const auto video = VideoSettings::of(plan.settings);
-  const Machine machine = Machine::probe();
+Chains chains_of(const Plan& plan, const VideoSettings& video, const Inspection& found) {
+  Chains chains = {{"source", found.source.chain}, {"inference", plan_annotator(video)}};
+  if (plan.facts.needs_encoder) {
+    const bool ribbon = found.source.chain.front().factory == "libcamerasrc";
+    chains.emplace_back("encoder", expected_encoder(video, found.machine, ribbon));
+  }
+  for (const PartPlan& part : plan.parts) {
+    if (!part.chain.empty()) chains.emplace_back(part.tag, part.chain);
+  }
+  return chains;
+}
+
+std::vector<std::string> missing_from(const Chains& chains, const Machine& machine) {
   std::set<std::string> missing;
-  const auto show = [&](const std::string& heading, const Chain& chain) {
-    say(std::left, std::setw(11), heading + ':', describe(chain));
+  for (const auto& [heading, chain] : chains) {
     for (const ElementPlan& element : chain) {
       if (!machine.has_element(element.factory)) missing.insert(element.factory);
     }
+  }
+  return {missing.begin(), missing.end()};
+}
+
+}  // namespace
+
+void print_check(const Plan& plan, bool shows_pipelines) {
+  const auto video = VideoSettings::of(plan.settings);
+  Inspection found{Machine::probe()};
+  found.source = plan_source(video, found.machine);
+  const Chains chains = chains_of(plan, video, found);
+  found.missing_elements = missing_from(chains, found.machine);
+
+  std::exception_ptr mistake;
+  const auto attempt = [&](const std::string& tag, const std::function<void()>& check) {
+    try {
+      check();
+    } catch (const Error& error) {
+      found.obstacles[tag] = error.what();
+      if (!mistake) mistake = std::current_exception();
+    }
   };
-  const SourcePlan source = plan_source(video, machine);
-  show("source", source.chain);
-  show("inference", plan_annotator(video));
-  if (plan.facts.needs_encoder) {
-    const bool ribbon = source.chain.front().factory == "libcamerasrc";
-    show("encoder", expected_encoder(video, machine, ribbon));
+  std::vector<std::string> warnings;
+  const std::string lack = missing_download(video.inference.properties);
+  if (lack.empty() && found.machine.has_element("tpuinfer")) {
+    attempt("annotator", [&] { warnings = check_model(video.inference); });
   }
   for (const PartPlan& part : plan.parts) {
-    if (!part.chain.empty()) show(part.tag, part.chain);
+    const bool is_for_service =
+        part.tag == "keeper" && belongs_to_service(plan.settings.text("sightings.folder"));
+    if (part.check && part.stage == Stage::kOutput && !is_for_service)
+      attempt(part.tag, part.check);
+  }
+
+  Readiness readiness = judge_readiness(plan, found);
+  for (const Readiness::Answer* answer : readiness.all()) say(answer->line());
+  say("");
+  for (const auto& [heading, chain] : shows_pipelines ? chains : Chains()) {
+    say(std::left, std::setw(11), heading + ':', describe(chain));
   }
   for (const PartPlan& part : plan.parts) {
     if (!part.summary.empty()) say(part.summary);
   }
-  if (!source.obstacle.empty()) say("Note: ", source.obstacle);
-  for (const std::string& factory : missing) say("Note: this machine has no ", factory);
-  if (const std::string lack = missing_download(video.inference.properties); !lack.empty()) {
-    say("Note: the model and its classes were not checked: ", lack);
-  } else if (machine.has_element("tpuinfer")) {
-    for (const std::string& text : check_model(video.inference)) warn("inference: ", text);
-  }
+  for (const std::string& factory : found.missing_elements)
+    say("Note: this machine has no ", factory);
+  if (!lack.empty()) say("Note: the model is not installed, so its classes were not checked");
+  for (const std::string& text : warnings) warn("inference: ", text);
   const auto flight = FlightSettings::of(plan.settings);
-  if ((flight.view.has_lens() || plan.facts.finds_sightings) &&
-      !flies_demo(plan.facts.footage, flight)) {
+  if (flight.view.has_lens() && !flies_demo(plan.facts.footage, flight))
     warn_of_missing_view(flight.view);
-  }
-  for (const PartPlan& part : plan.parts) {
-    if (part.check && part.stage == Stage::kOutput) part.check();
-  }
+  if (mistake) std::rethrow_exception(mistake);
   say("The settings are valid.");
 }
 

@@ -17,8 +17,8 @@ int pass_once(Program& program, const CommandLine& line, const Settings& setting
 /// Serves the page for the folder of --review until it is stopped, and gives the exit status.
 int review(Program& program, const CommandLine& line, Settings settings);
 
-/// Prints the pipelines that the plan would build, notes what this machine lacks for them, and
-/// checks its parts. It opens no socket and no Coral, and changes no file.
-void print_check(const Plan& plan);
+/// Says what is ready on this machine and what is not, and checks the plan's parts. It opens no
+/// socket and no Coral, and changes no file.
+void print_check(const Plan& plan, bool shows_pipelines);
 
 }  // namespace tpu::feed

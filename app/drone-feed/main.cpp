@@ -21,7 +21,7 @@ int run(int count, char** arguments) {
   if (!line.check && (results == "-" || results == "/dev/stdout")) keep_log_off_standard_output();
   if (!line.check) return (settings.once ? pass_once : serve)(program, line, settings);
   start_gstreamer();
-  print_check(program.plan(settings));
+  print_check(program.plan(settings), line.shows_pipelines);
   return 0;
 }
 

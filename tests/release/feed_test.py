@@ -7,6 +7,7 @@ from feed_harness import TINY, Feed, make_clip, probe, read_results, wait_for
 from pinned import COLOURS, DETECTOR, HERE, Includes, ReleaseTest
 from sightings_harness import demo_log, read_sightings
 
+CHECK = ["drone-feed", "--check", "--pipelines"]
 SWITCH = [True, False]
 # For each key, all of its words or the ends of its range.
 KEYS = {
@@ -197,7 +198,7 @@ class DroneFeed(ReleaseTest):
     def check(self, keys, *flags, status=0):
         lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
         (self.folder / "feed.toml").write_text("\n".join(["version = 1", *lines]))
-        return self.printed("drone-feed", "--check", "--config", "feed.toml", *flags, status=status)
+        return self.printed(*CHECK, "--config", "feed.toml", *flags, status=status)
 
     def test_keys_take_their_values(self):
         (self.folder / "lens.yaml").write_text(LENS)
@@ -247,7 +248,7 @@ class DroneFeed(ReleaseTest):
 
     def assert_profile(self, text, named, unnamed):
         (self.folder / "profile.toml").write_text(text)
-        report = self.printed("drone-feed", "--check", "--config", "profile.toml")
+        report = self.printed(*CHECK, "--config", "profile.toml")
         found = [word for word in f"{named} {unnamed}".split()
                  if re.search(rf"(?<!\w){word}\b", report)]
         self.assertEqual(found, named.split(), report)

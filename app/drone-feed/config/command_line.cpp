@@ -4,6 +4,7 @@
 #include <map>
 
 #include "app/common/command_line.h"
+#include "app/common/service.h"
 #include "app/drone-feed/base/log.h"
 
 namespace tpu::feed {
@@ -103,11 +104,20 @@ void declare_flags(CLI::App& app, CommandLine& line) {
   app.add_option_function<std::string>("--config", set_file,
                                        "A TOML file, such as one of the board profiles")
       ->type_name("FILE");
-  app.add_flag("--check", line.check, "Validate the settings, print the pipelines and exit");
+  CLI::Option* check =
+      app.add_flag("--check", line.check, "Validate the settings, say what is ready and exit");
+  app.add_flag("--pipelines", line.shows_pipelines, "With --check: also print the pipelines")
+      ->needs(check);
   app.add_flag("--list-keys")->description("Describe the configuration file's keys and exit");
   for (const Key& key : line.origin.keys) declare_flag(app, line.origin, key);
   const auto take_once = [&line] {
-    line.origin.flags.emplace_back([](Settings& settings) { settings.once = true; });
+    line.origin.flags.insert(line.origin.flags.begin(), [](Settings& settings) {
+      settings.once = true;
+      // A profile's folder is for the service's flights. --sightings, which comes later, may name
+      // it.
+      if (belongs_to_service(settings.text("sightings.folder")))
+        settings.given.erase("sightings.folder");
+    });
   };
   CLI::Option* once = app.add_flag_callback(
       "--once", take_once,

@@ -9,7 +9,7 @@ namespace tpu::feed {
 
 struct CommandLine {
   SettingsOrigin origin;
-  bool check = false;
+  bool check = false, shows_pipelines = false;
   double duration_seconds = 0;  // 0: until stopped
   std::string output, review;
   /// Set when help, the version or a usage error has been printed, and nothing is left to do.

@@ -1,7 +1,6 @@
 #include "app/drone-feed/video/machine.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 
 #include "app/common/computer.h"
@@ -37,16 +36,6 @@ Owned<GstCaps> query_modes(const std::string& device) {
   return modes;
 }
 
-std::string find_usb_camera(const Computer& computer) {
-  for (const VideoNode& node : computer.video_nodes()) {
-    if (node.is_pi_stage()) continue;
-    const VideoDevice device = computer.device(node);
-    // Choosing a camera that we may not open gets the user the right message.
-    if (device.captures || device.error == EACCES) return node.path;
-  }
-  return "";
-}
-
 bool find_usb_3(const Computer& computer) {
   return std::ranges::any_of(computer.list("/sys/bus/usb/devices"), [&](const auto& device) {
     return std::strtod(computer.text(device / "speed").c_str(), nullptr) >= 5000;
@@ -68,7 +57,7 @@ Machine Machine::probe() {
           .has_property = property_exists,
           .camera_modes = query_modes,
           .ribbon_sensor = computer.ribbon_sensor(),
-          .usb_camera = find_usb_camera(computer),
+          .usb_camera = computer.usb_camera(),
           .has_usb_3 = find_usb_3(computer),
           .camera_memory = contiguous_memory(computer)};
 }
