@@ -164,10 +164,14 @@ class Once(FeedTest):
         clip, receiver = self.clip(seconds=0.2, **SMALL), self.enterContext(udp_socket())
         profiles = list((Path(__file__).parents[3] / "configs").glob("*.toml"))
         self.assertIn("zero-w-analogue.toml", [profile.name for profile in profiles])
+        labels = self.folder / "labels.txt"
+        labels.write_text("person\ncar\ntie\n")
         for profile in profiles:
             with self.subTest(profile.name):
                 done = self.once(clip, "--config", profile, "--tiles", "off", "--rtsp",
-                                 "127.0.0.1:0", "--udp", address_of(receiver))
+                                 "127.0.0.1:0", "--udp", address_of(receiver), "--labels-file",
+                                 labels)
+                self.assertNotIn("Report:", done.stdout, "the service's folder is left alone")
                 self.assertRegex(done.stdout, "Done: +2 frames")
 
     def test_the_logs_overlay_switch_acts_on_the_very_frame(self):

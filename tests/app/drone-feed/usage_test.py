@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 import subprocess
+import tomllib
 import unittest
 
 from feed_harness import DEADLINE, ENVIRONMENT, TINY, FeedTest, address_of, run_feed
@@ -67,13 +68,53 @@ class Usage(FeedTest):
     def test_check_prints_each_profile(self):
         printed = {}
         for profile in (ROOT / "configs").glob("*.toml"):
-            run = run_feed("--config", profile, "--check")
+            run = run_feed("--config", profile, "--check", "--pipelines")
             self.assertEqual((run.returncode, run.stderr), (0, ""))
             printed[profile.stem] = run.stdout
         self.assertRegex(printed["zero-w-wifi"], "(?s)libcamerasrc.*backend=usb.*v4l2h264enc")
         self.assertIn("kmssink", printed["zero-w-analogue"])
         self.assertNotIn("264", printed["zero-w-analogue"])
         self.assertIn("x264enc", printed["pi-5"])
+
+    def readiness(self, settings, *flags, status=0):
+        run = run_feed("--config", self.config(settings), "--check", *flags)
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertNotIn(" ! ", run.stdout)
+        lines = dict(re.split(": +", line, maxsplit=1) for line in run.stdout.splitlines()[:5])
+        self.assertEqual(list(lines), ["Video", "Detection", "Alerts", "Positions", "Recording"])
+        return lines
+
+    def test_check_begins_with_what_is_ready(self):
+        ready = self.readiness("", "--source", "demo", "--sightings", self.folder / "seen",
+                               "--record", self.folder / "clips")
+        self.assertEqual({line[:4] for line in ready.values()}, {"yes,"})
+        flown = [*TINY, "--source", self.clip(), "--sightings", self.folder / "seen"]
+        link, view = '[msp]\nserial = "/dev/null"\n', "[view]\npitch_degrees = 0\n"
+        lens = "hfov_degrees = 60\n"
+        for topic, words, settings, flags in [
+                ("Video", "no, .*none.mp4", "", ["--source", self.folder / "none.mp4"]),
+                ("Video", "no, nothing shows it", "", [*flown, "--rtsp", "off"]),
+                ("Video", "no, .*not at 192.0.2.1", "",
+                 [*flown, "--web", "192.0.2.1:1", "--allow-anonymous"]),
+                ("Detection", "no, .*fetch thermal", "", ["--model", "thermal"]),
+                ("Alerts", "no, .*sightings", "", TINY),
+                ("Alerts", "no, .*detection", "", [*flown[len(TINY):], "--model", "thermal"]),
+                ("Positions", "no, .*flight controller", view + lens, flown),
+                ("Positions", "no, .*pitch_degrees", link, flown),
+                ("Positions", "no, .*hfov_degrees", link + view, flown),
+                ("Positions", "no, .*no /dev/none", link.replace("null", "none") + view + lens,
+                 flown),
+                ("Positions", "yes, .*MSP", link + view + lens, flown),
+                ("Recording", "no, .*clip", "", [*flown, "--record", self.clip() / "below"])]:
+            with self.subTest(words):
+                self.assertRegex(self.readiness(settings, *flags)[topic], f"^{words}")
+        self.assertRegex(self.readiness("sightings.classes = ['tie']", *flown, status=1)["Alerts"],
+                         "^no, .*tie")
+
+    def test_each_flight_profile_alerts_for_people_and_vehicles(self):
+        for profile in set((ROOT / "configs").glob("*.toml")) - {ROOT / "configs/desktop.toml"}:
+            self.assertEqual(tomllib.loads(profile.read_text())["sightings"]["classes"],
+                             ["person", "car"])
 
     def test_check_warns_of_the_model_as_a_run_would(self):
         blur, labels = self.folder / "blur.tflite", self.folder / "names.txt"

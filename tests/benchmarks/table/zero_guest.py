@@ -34,7 +34,8 @@ NO_RTSP = "[rtsp]\nenabled = false\n"
 
 def profiles(shipped: str) -> dict[str, str]:
     """As it is flown, and without the encoder and the page."""
-    flown = re.sub(r"(?m)^model = .*", MODEL, shipped) + AIRCRAFT
+    flown = re.sub(r"(?m)^model = .*", MODEL, shipped)
+    flown = re.sub(r"(?ms)^\[sightings].*?(?=^\[)", "", flown) + AIRCRAFT
     return {"flown": flown, "bare": re.sub(r"(?ms)^\[(rtsp|web)].*?(?=^\[)", "", flown) + NO_RTSP}
 
 
