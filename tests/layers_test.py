@@ -24,7 +24,7 @@ ALLOWED = {
     "plugins/gst": (VISION + ["plugins/settings", "models/store"], ["gst", "glib"]),
     "app/common": (VISION, ["CLI", "nlohmann"]),
     "app/tpuctl": (VISION + ["models/store", "driver/model", "driver/runtime"] + APP,
-                   ["CLI", "nlohmann", "curl", "opencv2"]),
+                   ["CLI", "nlohmann", "curl", "opencv2", "nettle", "toml++"]),
     "app/drone-feed": (VISION + ["plugins/gst/meta", "models/store"] + APP,
                        ["gst", "glib", "gio", "libsoup", "CLI", "toml++", "nlohmann", "minizip"]),
 }

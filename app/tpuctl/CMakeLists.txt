@@ -3,21 +3,22 @@ find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 pkg_check_modules(JPEG_FILES REQUIRED IMPORTED_TARGET libturbojpeg libexif)
+pkg_check_modules(SETUP REQUIRED IMPORTED_TARGET libqrencode nettle)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 include(../common/Common.cmake)
 
 # All but the commands themselves, so that tests can link it.
 add_library(tpuctl_parts STATIC)
-tpuinfer_target(tpuctl_parts FOLDERS cli doctor download filter inference picture)
+tpuinfer_target(tpuctl_parts FOLDERS cli doctor download filter inference picture setup)
 target_link_libraries(tpuctl_parts PUBLIC tpu::settings tpu::store tpu::vision tpu_app_common
   CLI11::CLI11 nlohmann_json::nlohmann_json PRIVATE PkgConfig::JPEG_FILES PNG::PNG OpenCV::imgproc
-  ZLIB::ZLIB)
+  ZLIB::ZLIB PkgConfig::SETUP)
+target_include_directories(tpuctl_parts SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 
 # Retrained models' differences are files beside tpuctl, so that no program carries them.
-file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-target_compile_definitions(tpuctl_parts PRIVATE
-  TPUINFER_BIN_TO_DIFFERENCES="${to_data}/tpuinfer/differences")
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/differences ${PROJECT_BINARY_DIR}/differences SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/profiles SYMBOLIC)
 
 add_executable(tpuinfer-download downloader/main.cpp)
 tpuinfer_target(tpuinfer-download)

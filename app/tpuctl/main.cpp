@@ -25,6 +25,7 @@ Exit status:
 
 Examples:
   $ tpuctl fetch
+  $ sudo tpuctl setup
   $ tpuctl doctor
   $ tpuctl run ssd-mobilenet-v2 street.jpg --output boxes.png)";
 

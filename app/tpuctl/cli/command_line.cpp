@@ -15,7 +15,9 @@ std::string value_name(const Rule& rule) {
   return rule.kind == ValueKind::kList ? "LIST" : "TEXT";
 }
 
-void take(const Setting& setting, std::string given) try {
+}  // namespace
+
+void take_value(const Setting& setting, std::string given) try {
   const bool numeric = setting.rule.most > setting.rule.least;
   if (const auto number = vision::parse_real(given); number && numeric) {
     given = setting::exact_text(*number);
@@ -26,15 +28,13 @@ void take(const Setting& setting, std::string given) try {
   throw CLI::ValidationError(error.what());
 }
 
-}  // namespace
-
 CLI::Option* add_setting(CLI::App& command, const Setting& setting, const std::string& names) {
   if (setting.rule.kind == ValueKind::kSwitch) {
-    const auto turn = [setting](int64_t on) { take(setting, on > 0 ? "true" : "false"); };
+    const auto turn = [setting](int64_t on) { take_value(setting, on > 0 ? "true" : "false"); };
     return command.add_flag_function(names, turn, setting.help);
   }
   CLI::Option* option = command.add_option(names)->description(setting.help);
-  option->each([setting](const std::string& given) { take(setting, given); });
+  option->each([setting](const std::string& given) { take_value(setting, given); });
   if (setting.rule.kind == ValueKind::kPaths)
     option->take_all()->description(setting.help + "; repeat it for each");
   return option->type_name(value_name(setting.rule))->default_str(setting.unset);

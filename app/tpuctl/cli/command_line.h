@@ -17,6 +17,8 @@ class Command {
   virtual int run() = 0;
 };
 
+/// Checks and stores it. Throws CLI::ValidationError.
+void take_value(const Setting& setting, std::string given);
 /// A flag or an argument with these names, whose default is the setting's.
 CLI::Option* add_setting(CLI::App& command, const Setting& setting, const std::string& names);
 /// A flag for each setting, with its name.

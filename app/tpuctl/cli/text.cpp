@@ -42,13 +42,14 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
-void print_table(const Table& rows, std::string_view indent) {
+std::string table_text(const Table& rows, std::string_view indent) {
   // A row's last cell is never padded, so it does not widen its column.
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], columns(row[i]));
   }
+  std::string text;
   for (const auto& row : rows) {
     std::string line(indent);
     for (size_t i = 0; i < row.size(); ++i) {
@@ -56,8 +57,13 @@ void print_table(const Table& rows, std::string_view indent) {
       if (i + 1 < row.size()) line.append(widths[i] - columns(row[i]) + 2, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    std::cout << line << '\n';
+    text += line + '\n';
   }
+  return text;
+}
+
+void print_table(const Table& rows, std::string_view indent) {
+  std::cout << table_text(rows, indent);
 }
 
 void print_warning(const std::string& message) { print_error("warning: " + message); }

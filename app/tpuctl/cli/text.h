@@ -17,8 +17,10 @@ std::string shell_word(const std::string& text);
 
 using Table = std::vector<std::vector<std::string>>;
 
-/// To standard output, in aligned columns. Names from files cannot steer the terminal, here or in
-/// the two functions below: control characters are replaced.
+/// In aligned columns. Names from files cannot steer the terminal, here or in the functions below:
+/// control characters are replaced.
+std::string table_text(const Table& rows, std::string_view indent = "");
+/// To standard output.
 void print_table(const Table& rows, std::string_view indent = "");
 /// These go to standard error, and any thread may call them.
 void print_warning(const std::string& message);

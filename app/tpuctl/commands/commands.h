@@ -12,6 +12,7 @@ std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> fetch_command();
+std::unique_ptr<Command> setup_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> make_filter_command();
@@ -22,8 +23,8 @@ std::unique_ptr<Command> track_command();
 inline Commands all_commands() {
   Commands commands;
   for (const auto make :
-       {list_command, info_command, run_command, bench_command, fetch_command, doctor_command,
-        tune_command, make_filter_command, graft_command, track_command}) {
+       {list_command, info_command, run_command, bench_command, fetch_command, setup_command,
+        doctor_command, tune_command, make_filter_command, graft_command, track_command}) {
     commands.push_back(make());
   }
   return commands;

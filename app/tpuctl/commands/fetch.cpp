@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <iostream>
 
+#include "app/common/own_files.h"
 #include "app/tpuctl/cli/json.h"
 #include "app/tpuctl/cli/save.h"
 #include "app/tpuctl/cli/text.h"
@@ -171,7 +172,7 @@ class Fetch final : public Command {
     if (store::read_if_matching(path, file)) return {"present", ""};
     std::vector<std::string> reasons;
     std::vector<Source> builder;
-    if (!entry.base.empty()) builder.push_back(retrained_source(entry, own_differences()));
+    if (!entry.base.empty()) builder.push_back(retrained_source(entry, own_data("differences")));
     for (const auto& source : builder.empty() ? sources_ : builder) {
       Obtained obtained;
       try {

@@ -1,10 +1,6 @@
-#include <grp.h>
-#include <pwd.h>
 #include <sys/stat.h>
 
-#include <cstdio>
-#include <set>
-
+#include "app/common/service.h"
 #include "app/tpuctl/cli/text.h"
 #include "app/tpuctl/doctor/checks.h"
 #include "driver/runtime/run_plan.h"
@@ -16,37 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kServiceUser = "tpuinfer";
-
-struct User {
-  uid_t id = 0;
-  std::set<gid_t> groups;
-};
-
-/// A system user is local, so the files have it.
-std::optional<User> find_service_user(const Computer& computer) {
-  const auto open = [&](const char* path) {
-    return std::unique_ptr<FILE, int (*)(FILE*)>(std::fopen(computer.locate(path).c_str(), "r"),
-                                                 std::fclose);
-  };
-  std::optional<User> user;
-  const auto users = open("/etc/passwd");
-  while (const passwd* entry = users ? fgetpwent(users.get()) : nullptr) {
-    if (entry->pw_name == kServiceUser) user = {entry->pw_uid, {entry->pw_gid}};
-  }
-  const auto groups = open("/etc/group");
-  while (const group* entry = user && groups ? fgetgrent(groups.get()) : nullptr) {
-    for (char** member = entry->gr_mem; *member; ++member) {
-      if (*member == kServiceUser) user->groups.insert(entry->gr_gid);
-    }
-  }
-  return user;
-}
-
-bool is_service_enabled(const Computer& computer) {
-  return computer.has("/etc/systemd/system/multi-user.target.wants/drone-feed.service");
-}
-
 /// The service's unit hides these folders from it, whatever their modes.
 bool hidden_from_service(const fs::path& file, const Computer& computer) {
   const auto holds = [&](const char* folder) {
@@ -56,7 +21,7 @@ bool hidden_from_service(const fs::path& file, const Computer& computer) {
 }
 
 /// The first folder on the way to a file, or the file itself, whose mode shuts the user out.
-fs::path first_barrier(const fs::path& file, const User& user) {
+fs::path first_barrier(const fs::path& file, const ServiceUser& user) {
   fs::path reached;
   for (const fs::path& part : file) {
     reached /= part;
@@ -71,7 +36,7 @@ fs::path first_barrier(const fs::path& file, const User& user) {
 }
 
 /// `given` is a file of the user's own; if it is empty, the catalogue's file is meant.
-Finding service_access(const Computer& computer, const User& user, std::string_view what,
+Finding service_access(const Computer& computer, const ServiceUser& user, std::string_view what,
                        fs::path given, const store::Match& match, store::Role role) {
   if (given.empty()) {
     const store::CatalogueFile* file = match.file ? match.file : match.entry->file(role);
@@ -102,7 +67,7 @@ Finding service_access(const Computer& computer, const User& user, std::string_v
 
 void check_service(Findings& findings, const Computer& computer,
                    const store::ModelRequest& request) {
-  const std::optional<User> user = find_service_user(computer);
+  const std::optional<ServiceUser> user = find_service_user(computer);
   if (!user) {
     findings.push_back(
         {"service", Verdict::kOk, concat("not set up: there is no user ", kServiceUser)});

@@ -53,14 +53,16 @@ Finding check_uart(const Computer& computer) {
   const bool is_pi_5 = port == "ttyAMA10";
   if (is_pi_5) port = "ttyAMA0";
   if (port.empty() || !computer.has("/dev/" + port)) {
-    return {"uart", Verdict::kNote, "it is off, so pins 8 and 10 cannot reach a flight controller",
-            concat("put ", is_pi_5 ? "dtparam=uart0=on" : "enable_uart=1",
-                   " in /boot/firmware/config.txt, and restart")};
+    return {
+        "uart", Verdict::kNote, "it is off, so pins 8 and 10 cannot reach a flight controller",
+        concat("run `sudo tpuctl setup`, or put ", is_pi_5 ? "dtparam=uart0=on" : "enable_uart=1",
+               " in /boot/firmware/config.txt, and restart")};
   }
   if (computer.text("/proc/cmdline").find("console=" + port) != std::string::npos) {
     return {"uart", Verdict::kNote,
             concat("the console is on ", port, ", and would talk over a flight controller"),
-            "remove console=serial0,115200 from /boot/firmware/cmdline.txt, and restart"};
+            "run `sudo tpuctl setup`, or remove console=serial0,115200 from "
+            "/boot/firmware/cmdline.txt, and restart"};
   }
   if (starts_at_boot(computer, "serial-getty@" + port + ".service")) {
     return {"uart", Verdict::kNote,
@@ -94,9 +96,8 @@ Finding check_composite(const Computer& computer, const fs::path& connector) {
 }  // namespace
 
 void check_pi_setup(Findings& findings, const Computer& computer) {
-  std::string board = computer.text("/proc/device-tree/model");
-  if (!board.starts_with("Raspberry Pi")) return;
-  std::erase(board, '\0');
+  const std::string board = computer.pi_model();
+  if (board.empty()) return;
   findings.insert(findings.end(), {check_system(computer, board), check_ssh(computer),
                                    check_uart(computer), check_desktop(computer)});
   for (const fs::path& connector : computer.list("/sys/class/drm")) {

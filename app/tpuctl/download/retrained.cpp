@@ -26,15 +26,6 @@ Json pinned_file(std::string_view role, const std::string& name, ByteView conten
 
 }  // namespace
 
-std::filesystem::path own_differences() {
-  std::error_code ignored;
-  const auto programs = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  const auto built = programs / "../differences";
-  return (std::filesystem::is_symlink(built, ignored) ? built
-                                                      : programs / TPUINFER_BIN_TO_DIFFERENCES)
-      .lexically_normal();
-}
-
 Source retrained_source(const store::Entry& entry, const std::filesystem::path& differences) {
   return [&entry, differences](const store::CatalogueFile& file, const Progress&) {
     const store::Entry& base = store::entry_named(entry.base);

@@ -8,9 +8,6 @@
 
 namespace tpu::ctl {
 
-/// Where the files of models/differences were installed, or built, with the running program.
-std::filesystem::path own_differences();
-
 /// Builds the files of an entry that has a base, from the base's installed ones and NAME.difference
 /// in that folder. The entry must outlive it.
 Source retrained_source(const store::Entry& entry, const std::filesystem::path& differences);
