@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import BIN, CORPUS, ROOT, needs_corpus, output_of, stand_in
 from manual import examples
+from pi_card import FEED, make_card, put
 
 DETECTOR = "mobilenet_ssd_v2_coco_quant_postprocess"
 PHOTO = CORPUS / "images/pets.jpg"
@@ -16,7 +17,7 @@ SEQUENCE = CORPUS / "video/mot/TUD-Campus"
 # These build, or change the machine. CI and the rigs of docs/testing.md run most of them.
 NOT_RUN = re.compile(
     r"(sudo )?(scripts/|tests/rigs/|models/builtin/train|cmake |qemu-arm )|export "
-    r"|sudo (apt|apt-get|cp|fallocate|nmcli|systemctl) ")
+    r"|sudo (apt|apt-get|cp|fallocate|nmcli|systemctl) |sudo reboot$")
 RUN = re.compile(r"(sudo )?tpuctl |drone-feed|gst-(launch|inspect)-1.0 |cat |build/release/")
 CAMERA = "videotestsrc num-buffers=3"
 # Applied to each command in turn. Nothing leaves loopback, and everything ends by itself.
@@ -30,6 +31,8 @@ SUBSTITUTES = [
     (r"^drone-feed$", "drone-feed --source flight.mp4"),
     (r"^drone-feed(?!.*--check).*", r"\g<0> --rtsp 127.0.0.1:0 --duration 0.5"),
     (r"-c copy flight.mp4", "-c copy joined.mp4"),
+    (r"^tpuctl setup.*", r"TPUINFER_MIRROR= \g<0> --root card --yes"),
+    (r"^tpuctl doctor --report.*", r"\g<0> --root card --duration 2"),
     (r"/media/stick", "stick"),
     (r"^tpuctl fetch(?!.*--offline).*", r"\g<0> --offline"),
     (r"\.\./shared/corpus", "stick"),
@@ -64,6 +67,8 @@ def lay_out_the_files_they_name(folder):
     (folder / "build").mkdir()
     for name, target in links.items():
         (folder / name).symlink_to(target)
+    put(make_card(folder / "card"),
+        {FEED: 'version = 1\nsource.location = "demo"\nrtsp.listen = "127.0.0.1:0"\n'})
     (folder / "input0.bin").write_bytes(bytes(300 * 300 * 3))
     (folder / "recordings").mkdir()
     for clip in ("drive.mp4", "flight.mp4", "recordings/feed-000012-0.ts"):
