@@ -5,13 +5,16 @@ import argparse
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from autopilot import Betaflight
 from guest import Initramfs, output
 from harness import BIN, CORPUS, ROOT
+from pi_card import make_card
 from verdicts import judge
 
 HERE = Path(__file__).parent
@@ -33,6 +36,7 @@ class Case:
     scan: str = "auto"
     silence: bool = False
     warnings: str = ""  # a pattern for those that must come; no other may
+    setup: str = ""  # its --video, if tpuctl setup is to write the configuration
 
     @property
     def encodes(self):
@@ -46,6 +50,8 @@ class Case:
 CASES = {
     "wifi": Case("zero-w-wifi", 60),
     "analogue": Case("zero-w-analogue", 60),
+    "setup-wifi": Case("zero-w-wifi", 10, setup="wifi"),
+    "setup-analogue": Case("zero-w-analogue", 10, setup="analogue"),
     "pal": Case("zero-w-analogue", 5, size=(768, 576), pal=True),
     "slow-encoder": Case("zero-w-wifi", 5, encoder_delay_ms=5000),
     "late-encoder": Case("zero-w-wifi", 10, encoder_delay_ms=12000, warnings="gives nothing back"),
@@ -61,7 +67,7 @@ CASES = {
 
 def copy_programs(root, folder):
     """With those of this machine's libraries that Debian 13 does not have."""
-    files = ["bin/drone-feed", "lib/gstreamer-1.0/libgsttpuinfer.so"]
+    files = ["bin/drone-feed", "bin/tpuctl", "lib/gstreamer-1.0/libgsttpuinfer.so"]
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BIN.parent / name, folder / name)
@@ -77,12 +83,14 @@ def profile_of(case):
     return text.replace("width = 640\nheight = 480", "width = {}\nheight = {}".format(*case.size))
 
 
-def render_flight(size, file):
+def render_flight(size, file, hovers):
     subprocess.run(
         ["gst-launch-1.0", "-q", "tpudemosrc", f"num-buffers={FLIGHT_FRAMES}", "!",
          "video/x-raw,width={},height={},framerate=30/1".format(*size), "!", "videoconvert", "!",
          "video/x-raw,format=NV12", "!", "filesink", f"location={file}"], check=True,
         env=dict(os.environ, GST_PLUGIN_PATH=str(WORK / "rig/lib/gstreamer-1.0")))
+    if hovers:
+        file.write_bytes(file.read_bytes()[:size[0] * size[1] * 3 // 2] * FLIGHT_FRAMES)
 
 
 def make_initramfs(root):
@@ -93,27 +101,33 @@ def make_initramfs(root):
     tree.pack(WORK / "initrd")
 
 
-def boot(root, case):
+def boot(root, case, wire):
     settings = (f"DURATION={case.seconds} DELAY_MS={case.encoder_delay_ms} PAL={case.pal:d} "
                 f"OLD_LIBCAMERA={case.old_libcamera:d} SILENCE={case.silence:d} "
-                f"SENSOR={case.sensor} RECORD={case.encodes:d}")
+                f"SENSOR={case.sensor} RECORD={case.encodes:d} SETUP={case.setup}")
     # The guest's clock counts its instructions, so it keeps its rates however busy this machine is.
     subprocess.run(
         ["qemu-system-x86_64", "-icount", "0", "-M", "q35", "-cpu", "max", "-m", "2048",
          "-vga", "none", "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio",
+         "-chardev", f"socket,id=uart,fd={wire}", "-serial", "chardev:uart",
          "-no-reboot", "-kernel", next(root.glob("boot/vmlinuz-*")), "-initrd", WORK / "initrd",
          "-append", f"console=ttyS0 quiet panic=-1 {settings}",
          "-virtfs", f"local,path={root},mount_tag=root,security_model=none,readonly=on",
          "-virtfs", f"local,path={WORK / 'rig'},mount_tag=rig,security_model=none"],
-        stdin=subprocess.DEVNULL, check=True, timeout=LIMIT_SECONDS)
+        stdin=subprocess.DEVNULL, pass_fds=[wire], check=True, timeout=LIMIT_SECONDS)
 
 
 def run_case(root, name):
     case, rig = CASES[name], WORK / "rig"
     (rig / "profile.toml").write_text(profile_of(case))
-    render_flight(case.size, rig / "flight.nv12")
+    for size, name_of_film in (case.size, "flight.nv12"), (FULL_FIELD, "scan.nv12"):
+        render_flight(size, rig / name_of_film, hovers=bool(case.setup))
     (rig / "out").mkdir()
-    boot(root, case)
+    make_card(rig / "card", sensor=case.sensor)
+    ours, theirs = socket.socketpair()
+    with ours, theirs, Betaflight(ours.fileno()) as betaflight:
+        boot(root, case, theirs.fileno())
+    (rig / "out/osd").write_text("\n".join(betaflight.texts))
     seen = (rig / "out").rename(WORK / name)
     print((seen / "log").read_text(), end="")
     checks = judge(case, seen, (rig / "flight.nv12").read_bytes())
@@ -133,7 +147,9 @@ def main():
     shutil.rmtree(WORK, ignore_errors=True)
     copy_programs(root, WORK / "rig")
     shutil.copy(HERE / "guest.sh", WORK / "rig")
-    render_flight(FULL_FIELD, WORK / "rig/scan.nv12")
+    shutil.copytree(ROOT / "configs", WORK / "rig/share/tpuinfer/profiles")
+    # The built-in model's gates, pads and cones stand for these.
+    (WORK / "rig/labels.txt").write_text("car\nperson\ntie\n")
     make_initramfs(root)
     passed = [run_case(root, name) for name in arguments.case or CASES]
     print(f"The logs and pictures are in {WORK}.")

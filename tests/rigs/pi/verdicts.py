@@ -2,8 +2,12 @@
 import re
 import subprocess
 
+from autopilot import HOME
+from sightings_harness import metres_between, read_sightings
+
 DMABUF = 4  # V4L2_MEMORY_DMABUF
 SPARE_COPIES = 3  # "no signal" is tried once, and kmssink copies its last frame at a new format
+SIGHTING_COPIES = 5  # a second, at most, for their photos
 UNSHOWN_PICTURES = 6  # "no signal" is made for up to 200 ms after the camera is back
 BOX_PIXELS = 300  # drawn between the badge at the top and the status line
 
@@ -71,12 +75,37 @@ def judge_display(case, seen, flight, captured):
     }
 
 
+def judge_setup(seen):
+    """The stand-in hovers 50 m up, facing east. The camera sees from 39 to 81 degrees down."""
+    sightings = read_sightings(seen / "sightings")
+    placed = [one for one in sightings if "lat" in one]
+    ranges = [round(metres_between(one, {"lat": HOME[0], "lon": HOME[1]})) for one in placed]
+    alerts = set(re.findall(r"(?:CAR|PERSON) \d+ M [NS]?E", (seen / "osd").read_text()))
+    ready = re.findall(r"(\w+): +yes", (seen / "check").read_text())
+    return {
+        "the boot files are on the FAT partition when setup ends": (
+            "disable-bt" in (seen / "config.txt").read_text()
+            and (seen / "cmdline.txt").read_text().startswith("console=tty1 root=")),
+        f"--check says yes to {ready}": {"Video", "Detection", "Alerts", "Positions"} <= set(ready),
+        f"Betaflight's OSD gets the alerts {alerts}": bool(alerts),
+        f"sightings lie {ranges} m away, to the east and in view": (
+            bool(placed) and all(one["lon"] > HOME[1] for one in placed)
+            and 7 < min(ranges) <= max(ranges) < 75),
+        "no tie is a sighting": {one["label"] for one in sightings} <= {"person", "car"},
+    }
+
+
 def judge(case, seen, flight):
     """Each claim, and whether it holds."""
     log = (seen / "log").read_text()
     counters = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", log)}
     warnings = re.findall(r"^.*(?:warning|critical|error).*", log, re.MULTILINE | re.IGNORECASE)
     checks = {"drone-feed ends cleanly": (seen / "status").read_text() == "0\n"}
+    if case.setup:
+        checks |= judge_setup(seen)
+    else:
+        # A profile alone has no flight controller.
+        warnings = [warning for warning in warnings if "there is no telemetry" not in warning]
     if case.warnings:
         checks[f"it warns only of '{case.warnings}'"] = bool(warnings) and all(
             re.search(case.warnings, warning) for warning in warnings)
@@ -89,8 +118,8 @@ def judge(case, seen, flight):
     if "gives nothing back" not in case.warnings:
         # Each "no signal" picture is copied by videotestsrc, and then into a DMA buffer.
         of_no_signal = counters["no_signal"] and 2 * counters["no_signal"] + UNSHOWN_PICTURES
-        checks["no frame of the camera's is copied"] = (
-            counters["copies"] <= of_no_signal + SPARE_COPIES)
+        checks[f"only {counters['copies']} frames are copied, for sightings"] = (
+            counters["copies"] <= of_no_signal + SPARE_COPIES + SIGHTING_COPIES * case.seconds)
     if case.scans:
         checks["the second stream is searched"] = bool(re.search("Scan: +1296x972 NV12", log))
     if case.scan == "off":
