@@ -19,7 +19,7 @@ RUN_PACKAGES=(
 # PyTorch is many times slower on the reference BLAS.
 TRAINING_PACKAGES=(python3-torch libopenblas0 python3-opencv python3-flatbuffers python3-yaml)
 TEST_PACKAGES=(libgtest-dev libbenchmark-dev libusbredirparser-dev python3 ffmpeg git gdal-bin
-  python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish
+  gpsbabel python3-gi gir1.2-gstreamer-1.0 man-db bash-completion zsh fish
   chromium chromium-driver python3-selenium libfaketime zbar-tools "${TRAINING_PACKAGES[@]}")
 # With the compiler for the target, these make a cross build and run it.
 CROSS_PACKAGES=("${BUILD_TOOLS[@]}" python3 mmdebstrap qemu-user)

@@ -65,8 +65,7 @@ class Doctor final : public Command {
         "Say what is ready to fly, and check the Coral, files, camera and power");
     command.footer(
         "It follows the service's configuration where no flag says otherwise. It ends with status "
-        "1 "
-        "if it finds a problem; notes and the opening lines do not count.");
+        "1 if it finds a problem; notes and the opening lines do not count.");
     command.add_option("--model", request_.model, "Check this, in place of the service's model")
         ->type_name("MODEL");
     command.add_flag(
