@@ -115,7 +115,7 @@ require_mutex_counters() {
 # the library's lock policy does not matter. Few parts of the standard library, and of OpenCV's core
 # and imgproc, hand one over. Any other C++ library is refused until it is read and listed here.
 require_private_counters() {
-  local holders='shared_ptr|weak_ptr|_Lock_policy|directory_iterator|tzdb'
+  local holders='shared_ptr|(?<!bad_)weak_ptr|_Lock_policy|directory_iterator|tzdb'
   holders+='|cv::(Ptr|create|Formatter|\w+Solver)'
   local harmless='(std|__gnu_cxx|__cxxabiv1|cv)::|YAML::(Parser|EventHandler|\w*Exception)\b'
   local file imports

@@ -1,4 +1,4 @@
-"""The programs share no std::shared_ptr with a library, as their Raspberry Pi OS package requires."""
+"""The programs share no std::shared_ptr with a library, as their Pi OS package requires."""
 import subprocess
 import tempfile
 import unittest

@@ -35,7 +35,8 @@ class Stored(ReleaseTest):
                 self.assertEqual(request(page, f"/recordings/{file.name}").body, file.read_bytes())
             features = json.loads((released / "sightings.geojson").read_text())["features"]
             for feature in features:
-                feature["properties"].pop("description", None)  # its words may change
+                for wording_or_look in ("description", "marker-color"):
+                    feature["properties"].pop(wording_or_look, None)
             self.assert_holds({"features": Includes(features)},
                               get_json(page, "/runs/0001/sightings.geojson"))
             report = request(page, "/runs/0001/report.html").body.decode()

@@ -44,6 +44,7 @@ class Page(ReleaseTest):
                                           "--record", "recordings", cwd=cls.folder))
         cls.page = page_of(feed)
         wait_for(lambda: request(cls.page, "/runs/0001/pictures/1-around.jpg").status == 200
+                 and b'"sighting"' in request(cls.page, "/runs/0001/journal.jsonl").body
                  and get_json(cls.page, "/api/files")["recordings"], "a sighting and a recording")
 
     def post(self, path, body):

@@ -58,8 +58,9 @@ def write_run(run, finds, source="camera"):
     for number, (fields, crop, around) in enumerate(finds, 1):
         east, north = along_the_way(share := number / (len(finds) + 1))
         time_ms = start + round(600_000 * share)
-        lines.append({"sighting": number, "label": "person", "first_ms": time_ms, "last_ms": time_ms,
-                      "seconds": 600 * share, "views": 5, "score": 0.6, "radius_m": 15,
+        lines.append({"sighting": number, "label": "person", "first_ms": time_ms,
+                      "last_ms": time_ms, "seconds": 600 * share, "views": 5, "score": 0.6,
+                      "radius_m": 15,
                       "place": place(east + scatter.uniform(-20, 20), north), "moving": False,
                       "box": [0.4, 0.4, 0.5, 0.5], **fields})
         if crop:

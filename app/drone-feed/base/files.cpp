@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "plugins/vision/folder.h"
 #include "tpuinfer/error.h"
 
 namespace tpu::feed {
@@ -41,7 +42,7 @@ std::shared_ptr<OpenFile> open_within(const std::filesystem::path& folder,
 
 std::string why_unreadable(const std::filesystem::path& folder) {
   std::error_code error;
-  const std::filesystem::directory_iterator listing(folder, error);
+  vision::list_folder(folder, error);
   return error ? concat("cannot read ", folder.string(), ": ", error.message()) : "";
 }
 

@@ -5,6 +5,7 @@
 #include "app/drone-feed/once/segment_pictures.h"
 #include "app/drone-feed/once/segments.h"
 #include "app/drone-feed/outputs/segment_store.h"
+#include "app/drone-feed/video/video_settings.h"
 
 namespace tpu::feed {
 namespace {

@@ -1,5 +1,6 @@
 #include "app/drone-feed/once/segments.h"
 
+#include "app/drone-feed/base/log.h"
 #include "app/drone-feed/outputs/recordings.h"
 #include "app/drone-feed/outputs/segment_log.h"
 #include "app/drone-feed/outputs/segment_store.h"

@@ -32,7 +32,7 @@ struct Surveyor {
   Point point_at(Spot spot) const {
     const auto ground = view.locate(spot);
     if (!ground || !could_find_person(view, *ground, width)) return {spot};
-    return {spot, *ground};
+    return {spot, ground};
   }
 
   /// The last ground that is near enough, on the way from one point to the other.

@@ -296,7 +296,7 @@ Time Engine::publish(Slot& slot, std::span<Look> looks) {
   std::vector<Shown> shown;
   for (const Look& look : looks) {
     inference_ms += look.found.inference_ms;
-    if (!look.subject) shown.push_back(shown_in(look, analyzer_.picture().width));
+    if (look.frame_width > 0) shown.push_back(shown_in(look, analyzer_.picture().width));
   }
   Result result = survey_->combine(looks, for_area(job.settings, kWholeFrame, picture));
   result.sequence = ++sequence_;

@@ -13,7 +13,7 @@ struct Look {
   Placement placement;            // from the model's input to the region
   bool scheduled = false;         // the frame's other regions may go without
   std::optional<Object> subject;  // with roi-list, what the region was cut out for
-  int frame_width = 0;            // without a subject, in the pixels that it was cut from
+  int frame_width = 0;            // of what it was cut from; 0 for a subject or a plain tensor
   Result found;                   // once it has run; positions are fractions of the region
 };
 

@@ -29,11 +29,14 @@ class Runs(PageTest):
         browser.get(self.page)
         browser.press("#watch")
         self.judge("red 1", "dismiss")
-        first_area = self.searched()
+        browser.press("#map-tab")
+        browser.visible("#searched", "Searched: 0 m²")  # as nobody was looked for
+        browser.press("#sightings-tab")
         self.feed.stop(signal.SIGKILL)
 
         self.launch(classes="")
         self.judge(f"{MARKUP} 2", "confirm")
+        first_area = self.searched()
         self.feed.stop(signal.SIGKILL)
 
         self.launch(classes="", pitch=-50)
@@ -72,8 +75,8 @@ class Runs(PageTest):
         self.assertEqual({one["title"]: one["confirmed"] == "1" for one in features}, confirmed)
         for one in features:
             self.assertEqual((geojson.parent / one["picture"]).read_bytes()[:2], b"\xff\xd8")
-        [ground] = read("ogr2ogr", "-f", "CSV", "/vsistdout/", geojson, "-dialect", "SQLite", "-sql",
-                        f'SELECT SUM(ST_Area(geometry, 1)) AS area FROM "{geojson.stem}"')
+        [ground] = read("ogr2ogr", "-f", "CSV", "/vsistdout/", geojson, "-dialect", "SQLite",
+                        "-sql", f'SELECT SUM(ST_Area(geometry, 1)) AS area FROM "{geojson.stem}"')
         self.assertAlmostEqual(float(ground["area"]), area, delta=0.02 * area)
         self.assertIn("POLYGON", output_of("ogrinfo", "-al", "-q", kml))
         for kind, path in (("kml", kml), ("gpx", gpx)):

@@ -91,7 +91,8 @@ class Flying(FlyingTest):
         browser.press("#classes button", "All")
         wait_for(lambda: self.settings()["classes"] == "", "all classes")
         # Before the first can be answered, and with a double tap on each.
-        browser.execute_script("""const [, red, green] = document.querySelectorAll('#classes button');
+        browser.execute_script("""
+            const [, red, green] = document.querySelectorAll('#classes button');
             for (const button of [red, red, green, green]) button.click()""")
         wait_for(lambda: self.settings()["classes"] == "red,green", "both classes")
         browser.press("#styles button", "boxes")
@@ -188,9 +189,9 @@ class Faults(FlyingTest):
 
     def test_no_coral_no_telemetry_and_no_disk_are_each_named(self):
         (self.folder / "card").write_text("not a folder")
+        config = self.config("[source]\nwait = true\n[sightings]\nfolder = 'card/seen'\n")
         self.feed = self.start("--source", self.clip(), *WEB, "--backend", "usb", "--config",
-                               self.config("[source]\nwait = true\n[sightings]\nfolder = 'card/seen'\n"),
-                               rtsp="off")
+                               config, rtsp="off")
         browser = self.browser
         browser.get(page_of(self.feed))
         browser.visible("#no-sightings", "Nothing is being detected")

@@ -167,7 +167,8 @@ class Files(WebTest):
             reply = request(self.page, path, Range="bytes=" + wanted, **{"If-Range": tag})
             return reply.status, reply.headers["Content-Range"], reply.body
 
-        self.assertEqual(part("1234567-"), (206, "bytes 1234567-2999999/3000000", content[1234567:]))
+        self.assertEqual(part("1234567-"),
+                         (206, "bytes 1234567-2999999/3000000", content[1234567:]))
         self.assertEqual(part("5-9"), (206, "bytes 5-9/3000000", content[5:10]))
         self.assertEqual(part("-7"), (206, "bytes 2999993-2999999/3000000", content[-7:]))
         self.assertEqual(part("3000000-"), (416, "bytes */3000000", b""))
@@ -239,8 +240,8 @@ class Access(WebTest):
         for origin in ("http://other.test", "null", "http://127.0.0.1:1"):
             self.refused(403, "another site", *change, Origin=origin)
             self.refused(403, "another site", "/api/video", Origin=origin, **WEBSOCKET)
-        self.assertEqual(request(self.page, "/api/video", Origin=self.page[:-1], **WEBSOCKET).status,
-                         101)
+        self.assertEqual(
+            request(self.page, "/api/video", Origin=self.page[:-1], **WEBSOCKET).status, 101)
         self.refused(403, "this is not other.test", "/api/status", Host="other.test")
         self.refused(403, "this is not", *change, Host="other.test", Origin="http://other.test")
         self.assertEqual(self.settings()["threshold"], 0.5)

@@ -43,7 +43,8 @@ def write_real_run(run, count):
                 continue
         left, top, right, bottom = map(round, box)
         margin = max(MARGIN, (bottom - top) // 2)
-        pictures = (photo[max(top - margin, 0):bottom + margin, max(left - margin, 0):right + margin],
+        pictures = (photo[max(top - margin, 0):bottom + margin,
+                          max(left - margin, 0):right + margin],
                     cv2.resize(photo, (320, 320 * height // width), interpolation=cv2.INTER_AREA))
         fields = {"label": "person" if is_person or chance.random() < 0.8 else "car",
                   "score": round(chance.triangular(0.5, 0.98, 0.9 if is_person else 0.5), 3),

@@ -138,7 +138,8 @@ def no_coral(browser, folder):
         browser.visible("#link", "Locked")
         yield "wrong-password"
         # A headless browser has no prompt to cancel.
-        (shown := folder / "cancelled.html").write_bytes(request(page, "/", Accept="text/html").body)
+        shown = folder / "cancelled.html"
+        shown.write_bytes(request(page, "/", Accept="text/html").body)
         browser.get(shown.as_uri())
         yield "cancelled-password"
 

@@ -11,6 +11,8 @@ const LATEST_SHOWN_MS = 20000;
 
 const sound = preference('sound');
 const latestPicture = new Picture();
+/** @type {Sighting[]} Those that came too soon after the last alert. */
+const untold = [];
 /** @type {AudioContext | null} */
 let audio = null;
 let alertedAt = -Infinity;
@@ -45,10 +47,9 @@ function beep() {
 
 /** @param {Sighting[]} arrivals */
 export function alertTo(arrivals) {
-  const [found] = arrivals
-    .filter(sighting => !isMark(sighting))
-    .sort((a, b) => likelihood(b) - likelihood(a));
-  if (!found || performance.now() - alertedAt < ALERT_GAP_MS) return;
+  untold.push(...arrivals.filter(sighting => !isMark(sighting)));
+  if (!untold.length || performance.now() - alertedAt < ALERT_GAP_MS) return;
+  const [found] = untold.splice(0).sort((a, b) => likelihood(b) - likelihood(a));
   [alertedAt, latestKey] = [performance.now(), found.key];
   speak(`New sighting: ${found.label}, ${whereIs(found)}`);
   if (audio?.state === 'running') beep();
