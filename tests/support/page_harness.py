@@ -9,8 +9,9 @@ from feed_harness import Feed, FeedTest
 from web_harness import page_of
 
 MARKUP = "<img src=x onerror=alert(1)>"
+# Through a wider lens, the tiny detector could find no person, and no ground would be searched.
 SETTINGS = """[view]
-hfov_degrees = 15
+hfov_degrees = 4.9
 pitch_degrees = {pitch}
 [sightings]
 folder = "seen"
@@ -35,14 +36,14 @@ class PageTest(FeedTest):
     def same_address(self):
         return f"127.0.0.1:{urlsplit(self.page).port or 0}"
 
-    def launch(self, classes="red", pitch=-70, web_settings=""):
-        """There is a red object, and a blue one whose name is MARKUP."""
+    def launch(self, classes="red", pitch=-70, settings=""):
+        """There is a red object, and a blue one whose name is MARKUP. `settings` follow [web]."""
         (labels := self.folder / "labels.txt").write_text(f"red\ngreen\n{MARKUP}\n")
         (log := self.folder / "hovering.tlog").write_bytes(log_of(seconds=2))
         self.feed = self.start(
             "--source", self.clip(rate=15), "--labels-file", labels, "--classes", classes,
             "--telemetry", log, "--web", self.same_address(), "--config",
-            self.config(SETTINGS.format(pitch=pitch) + web_settings), rtsp="off")
+            self.config(SETTINGS.format(pitch=pitch) + settings), rtsp="off")
         self.page = page_of(self.feed)
 
     def review(self):

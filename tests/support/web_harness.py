@@ -60,9 +60,8 @@ def write_run(run, finds, source="camera"):
         time_ms = start + round(600_000 * share)
         lines.append({"sighting": number, "label": "person", "first_ms": time_ms,
                       "last_ms": time_ms, "seconds": 600 * share, "views": 5, "score": 0.6,
-                      "radius_m": 15,
-                      "place": place(east + scatter.uniform(-20, 20), north), "moving": False,
-                      "box": [0.4, 0.4, 0.5, 0.5], **fields})
+                      "place": place(east + scatter.uniform(-20, 20), north), "radius_m": 15,
+                      "moving": False, "box": [0.4, 0.4, 0.5, 0.5], **fields})
         if crop:
             (run / f"pictures/{number}.jpg").write_bytes(crop)
             (run / f"pictures/{number}-around.jpg").write_bytes(around)

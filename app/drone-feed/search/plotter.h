@@ -15,9 +15,9 @@ class Plotter {
     unentered_.add(searched_.add(searched_ground(view, shown)).strips());
   }
 
-  void note_frame(UtcTime time, const Vantage& vantage) {
-    if (abs(time - entered_at_) >= kInterval) {
-      entered_at_ = time;
+  void note_frame(Nanoseconds frame_time, UtcTime time, const Vantage& vantage) {
+    if (abs(frame_time - entered_at_) >= kInterval) {
+      entered_at_ = frame_time;
       enter_searched();
     }
     if (!vantage.position) return;
@@ -41,7 +41,7 @@ class Plotter {
   Logbook& logbook_;
   std::optional<PathPoint> last_point_;
   Coverage searched_, unentered_;
-  UtcTime entered_at_;
+  Nanoseconds entered_at_{0};
 };
 
 }  // namespace tpu::feed

@@ -334,7 +334,7 @@ void Spotter::read(const Note& note) {
   add_marks(note.marks, look, vantage, whole);
   run_->merger.take(look);
   if (vantage.view) plot_searched(note, shape);
-  run_->plotter.note_frame(look.utc, vantage);
+  run_->plotter.note_frame(note.time, look.utc, vantage);
   tell_pilot(look);
 }
 

@@ -45,9 +45,9 @@ std::string made_public(const std::string& text, const Json& values) {
     kept.append(line.starts_with("Sighting:") ? "Sighting: ***" : line) += '\n';
   }
   for (const auto& [key, value] : values.items()) {
-    if (value.is_string() && value != "" && (is_password(key) || is_url(value))) {
-      kept = vision::replace_all(kept, value.get<std::string>(), "***");
-    }
+    if (!value.is_string() || !(is_password(key) || is_url(value))) continue;
+    const auto secret = value.get<std::string>();
+    if (!secret.empty()) kept = vision::replace_all(kept, secret, "***");
   }
   return without_degrees(without_urls(kept));
 }

@@ -21,8 +21,9 @@ inline Json value_at(const Json& values, const std::string& key) {
 /// What a key holds if that is of the same kind as `otherwise`.
 template <class Value>
 Value value_or(const Json& values, const std::string& key, const Value& otherwise) {
-  const Json value = value_at(values, key), like = otherwise;
-  const bool fits = like.is_number() ? value.is_number() : value.type() == like.type();
+  const Json value = value_at(values, key);
+  const bool fits =
+      Json(otherwise).is_number() ? value.is_number() : value.type() == Json(otherwise).type();
   return fits ? value.get<Value>() : otherwise;
 }
 

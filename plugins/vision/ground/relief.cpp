@@ -56,11 +56,12 @@ std::optional<Relief::Hit> Relief::march(const Direction& ray) const {
     }
     return depth - ray.down * range;
   };
-  double above = 0, below = 0;
-  for (double room = height_; room > 0; room = clearance(below)) {
+  double above = 0, below = 0, room = height_;
+  while (room > 0) {
     if (below >= reach) return std::nullopt;
     above = below;
     below = std::min(reach, below + std::max(room / closing, kShortestStride));
+    room = clearance(below);
   }
   while (below - above > kPrecision) {
     const double middle = (above + below) / 2;

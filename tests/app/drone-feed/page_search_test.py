@@ -39,7 +39,7 @@ class Runs(PageTest):
         first_area = self.searched()
         self.feed.stop(signal.SIGKILL)
 
-        self.launch(classes="", pitch=-50)
+        self.launch(classes="", pitch=-55)
         browser.visible("#cards strong", " 4")
         red, blue = sorted(self.titles(), reverse=True)
         self.judge(red, "confirm")

@@ -144,7 +144,7 @@ class Faults(FlyingTest):
         self.assertEqual(self.settings()["style"], "auto")
 
     def test_the_buttons_work_in_many_windows_and_one_too_many_says_so(self):
-        self.launch(web_settings="max_viewers = 4\n")
+        self.launch(settings="max_viewers = 4\n")
         browser, first = self.browser, self.browser.current_window_handle
         self.addCleanup(browser.switch_to.window, first)
         for _ in range(4):
@@ -165,7 +165,7 @@ class Faults(FlyingTest):
 
     @needs_chromium
     def test_a_locked_screen_and_a_changed_password(self):
-        self.launch(web_settings=PASSWORD.format("secret"))
+        self.launch(settings=PASSWORD.format("secret"))
         browser = self.browser
         # As on an iPhone, where it has only this name.
         browser.before_each_page(
@@ -182,7 +182,7 @@ class Faults(FlyingTest):
         self.close_sighting()
 
         self.feed.stop()
-        self.launch(web_settings=PASSWORD.format("another"))
+        self.launch(settings=PASSWORD.format("another"))
         self.assertNotIn("Wi-Fi", browser.visible("#notice", "password is not accepted").text)
         browser.visible("#sign-in")
         self.assert_no_complaints()

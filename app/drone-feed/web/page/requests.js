@@ -32,10 +32,10 @@ export function address(path) {
  * @param {RequestInit} options
  */
 export async function reach(path, {headers, ...options}) {
-  const password = flight.status?.has_password === false ? 'none' : 'remembered';
+  const hasNone = flight.link === 'locked' || flight.status?.has_password === false;
   const reply = await fetch(address(path), {
     ...options,
-    headers: {...headers, 'Page-Password': password},
+    headers: {...headers, 'Page-Password': hasNone ? 'none' : 'remembered'},
   });
   if (reply.ok) return reply;
   const body = await reply.json().catch(() => ({}));

@@ -1,6 +1,6 @@
 // Replies that have no end. A browser has six plain connections for all of its windows, and the
 // buttons need them, so these go by WebSocket wherever that works.
-import {address, reach} from './requests.js';
+import {Refusal, address, reach} from './requests.js';
 
 /** @typedef {(bytes: Uint8Array<ArrayBuffer>) => void} Taker */
 
@@ -30,7 +30,11 @@ function readSocket(path, signal, take) {
  */
 export async function readStream(path, signal, take) {
   // A WebSocket that fails gives no reason, and makes the browser delay the next by up to a minute.
-  const isOffered = await reach(path, {method: 'HEAD', signal}).catch(() => false);
+  const isOffered = await reach(path, {method: 'HEAD', signal}).catch(error => {
+    // The browser has now forgotten the password, and another try would bring up its prompt.
+    if (error instanceof Refusal && error.status === 401) throw error;
+    return false;
+  });
   if (isOffered && (await readSocket(path, signal, take).catch(() => false))) return;
   // This gets the reason. It also serves where a proxy or a password stops WebSockets.
   const reader = (await reach(path, {signal})).body?.getReader();

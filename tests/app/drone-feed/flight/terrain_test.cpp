@@ -48,6 +48,7 @@ class Tiles : public ::testing::Test {
                "gdalwarp -q -overwrite -r bilinear -ot Float64 -ts 50 50 -te ", corner.longitude,
                ' ', corner.latitude, ' ', corner.longitude + kSide, ' ', corner.latitude + kSide,
                ' ', tile, ' ', warped, " && gdal_translate -q ", warped, ' ', list);
+    // NOLINTNEXTLINE(bugprone-command-processor)
     ASSERT_EQ(std::system(command.c_str()), 0) << "it needs gdal-bin";
     std::ifstream heights(list);
     int count = 0;
