@@ -39,7 +39,9 @@ class Pilot:
 
     def press(self, selector, text=""):
         """Once it can be pressed."""
-        self.visible(f":is({selector}):not([aria-disabled=true])", text).click()
+        button = self.visible(f":is({selector}):not([aria-disabled=true])", text)
+        self.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", button)
+        button.click()
         self.await_painting()
 
     def await_painting(self):

@@ -153,7 +153,7 @@ class Hundreds(PageTest):
         confirm = browser.middle_of("#confirm")
         browser.tap_at(*confirm, times=2)
         browser.visible("#toast", "Confirmed person 2")
-        self.assertEqual(browser.visible("#detail-title").text, "person 3")
+        self.assertEqual(browser.texts("#detail-title"), ["person 3"])
         browser.press("#next")
         browser.press("#previous")
         browser.press("#dismiss")
@@ -190,7 +190,7 @@ class Hundreds(PageTest):
         # Its pin, and then its number. Smaller pins crowd both.
         for across in (0, 17):
             browser.tap_at(x + across, y)
-            self.assertEqual(browser.visible("#detail-title").text, "person 7")
+            self.assertEqual(browser.texts("#detail-title"), ["person 7"])
             self.assertNotEqual(browser.visible("#progress").text, "1 of 1")
             self.close_sighting()
         browser.visible("#unrecorded", "run 1")

@@ -44,7 +44,8 @@ class Flying(FlyingTest):
             document.querySelector('video').onratechange = () => ++rates""")
         self.await_video()
 
-        self.assertRegex(browser.visible("#cards button", " m ").text, r"(?s)red\s+1.*\d m [NESW]")
+        browser.visible("#cards strong", "red 1")
+        browser.visible("#cards small", "19 m E")
         browser.press("#controls-tab")
         browser.press("#classes button", "All")
         browser.visible("#latest", MARKUP)
