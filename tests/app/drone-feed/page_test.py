@@ -54,6 +54,9 @@ class Flying(FlyingTest):
         self.open_sighting(f"{MARKUP} 2")
         self.assertRegex(browser.property_of("#coordinates", "value"), r"^-33\.\d{6}, -70\.\d{6}$")
         browser.visible("#detail-facts", "GMT+5:45")
+        for size in ("small", "sideways", "laptop", "phone"):
+            browser.resize(size)
+            self.assertEqual(browser.value_of(TOO_SMALL_OR_CUT_OFF), [], size)
         browser.press("#dismiss")
         browser.visible("#toast", "Dismissed")
         self.close_sighting()

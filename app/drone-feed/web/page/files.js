@@ -170,15 +170,16 @@ async function loadFiles() {
 }
 
 function showSearchFiles() {
-  const {runs, sightings, area: searched, isPresent} = flight.search;
+  const {runs, runsWithoutCoverage: unknown, sightings, area: searched, isPresent} = flight.search;
   const status = freshStatus();
   const confirmed = [...sightings.values()].filter(one => one.verdict === 'confirmed').length;
-  byId('this-search').hidden = !flight.isReview && !flight.status?.keeps_marks && !runs.length;
+  byId('this-search').hidden = !flight.isReview && !flight.status?.keeps_marks && !sightings.size;
   setText(byId('search-title'), `${isPresent ? 'This' : 'An earlier'} search`);
   setText(
     byId('search-summary'),
     `${capitalised(runsInWords(runs))}: ${counted(sightings.size, 'sighting')}, ${confirmed} confirmed, ` +
-      `${listing.unjudged} to judge. Searched: ${area(searched)}.`,
+      `${listing.unjudged} to judge. Searched: ${area(searched)}` +
+      (unknown.length ? `, which was not recorded for ${runsInWords(unknown)}.` : '.'),
   );
   byId('unsaved').hidden = !status?.unsaved;
   for (const link of byId('this-search').querySelectorAll('a')) {

@@ -146,8 +146,6 @@ function warningsOf(status) {
   // drone-feed names the cause of these, but not always at once.
   if (!warnings.length && coral(status)[1] === 'bad') warnings.push('Nothing is being detected.');
   if (!warnings.length && !status.has_signal) warnings.push('The camera gives no picture.');
-  if (status.unsaved)
-    warnings.push('Some sightings are only in memory. Download them under Files.');
   return [...warnings, ...telemetryWarning(status.aircraft)];
 }
 

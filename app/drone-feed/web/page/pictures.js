@@ -103,8 +103,9 @@ export class Picture {
     }
     if (performance.now() - this.changedAt > BETTER_PICTURE_MS) foresee(path);
     const {source = '', failure = ''} = path ? (fetched.get(path) ?? {}) : {failure: 'No picture'};
+    const waiting = flight.link === 'up' ? '…' : 'Not loaded';
     const isBroken = image.src && image.complete && !image.naturalWidth;
-    setText(this.note, image.hidden ? failure || (isBroken ? 'Damaged' : '…') : '');
+    setText(this.note, image.hidden ? failure || (isBroken ? 'Damaged' : waiting) : '');
     if (source && image.src !== source) [image.src, this.changedAt] = [source, performance.now()];
   }
 }

@@ -120,7 +120,7 @@ Reading read_split_yolo(const ModelFacts& facts) {
       .fit = Fit::kLetterbox,
       .trained_range = InputRange::kZeroToOne,
       .always_trained_so = true};
-  (logits ? reading.logits : reading.fractions) = {head->scores.tensor};
+  (logits ? reading.logits : reading.fractions).push_back(head->scores.tensor);
   if (head->order_is_a_guess) {
     reading.warnings.push_back(
         concat("two outputs are alike, and ", describe(facts.graph.tensors[head->boxes.tensor]),
