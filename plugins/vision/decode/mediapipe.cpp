@@ -112,7 +112,7 @@ Reading read_mediapipe(const ModelFacts& facts) {
       .usual_labels = std::move(stated->labels),
       .background_first = background,
       .trained_range = InputRange::kMinusOneToOne};
-  (layout.scale.logits ? reading.logits : reading.fractions) = {scores.tensor};
+  (layout.scale.logits ? reading.logits : reading.fractions).push_back(scores.tensor);
   return reading;
 }
 
