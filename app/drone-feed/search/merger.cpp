@@ -365,6 +365,8 @@ void Merger::write(int id, bool in_full) {
                     .box = summary.photo ? summary.photo->box : known.written.box,
                     .recording = moment_at ? moment_at(summary.first) : std::nullopt};
   if (!sighting.recording) sighting.recording = known.written.recording;
+  // The recording may have begun while it was in view.
+  if (!sighting.recording && moment_at) sighting.recording = moment_at(summary.last);
   if (const auto& fix = summary.estimate) {
     sighting.place = moved(*origin_, {fix->at.real(), fix->at.imag()});
     sighting.radius = fix->radius + (1 - fix->wholeness) * fix->length / 2;

@@ -96,11 +96,14 @@ std::string draw_plan_view(const Findings& findings) {
     if (!pin) continue;
     const bool is_confirmed = find->verdict == Verdict::kConfirmed;
     svg << "<g class=\"sighting " << class_of(*find) << "\" transform=\"translate(" << at(*pin)
-        << ")\"><circle class=error r=\"" << with_decimals(find->radius * scale, 1)
-        << "\"/><a href=\"#s" << find->name << "\"><title>" << markup(title_of(*find)) << "</title>"
+        << ")\">";
+    // Too many circles would hide the searched ground.
+    const bool is_full = find->keeps_its_pictures() || findings.finds.size() <= kMostNumbers;
+    if (is_full)
+      svg << "<circle class=error r=\"" << with_decimals(find->radius * scale, 1) << "\"/>";
+    svg << "<a href=\"#s" << find->name << "\"><title>" << markup(title_of(*find)) << "</title>"
         << (is_confirmed ? "<path d=\"M-7-7h14v14h-14z\"/>" : "<circle r=\"5\"/>");
-    if (find->keeps_its_pictures() || findings.finds.size() <= kMostNumbers)
-      svg << "<text x=9 y=-4>" << find->name << "</text>";
+    if (is_full) svg << "<text x=9 y=-4>" << find->name << "</text>";
     svg << "</a></g>\n";
   }
   draw_north_and_scale(svg, scale);

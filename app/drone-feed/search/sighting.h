@@ -48,7 +48,7 @@ struct Sighting {
   Verdict verdict = Verdict::kNone;
   double photo_quality = 0;
   std::optional<Likeness> likeness;
-  std::optional<Moment> recording;  // of first_seen
+  std::optional<Moment> recording;  // of first_seen, or else of a later view
   int first_run = 0;                // if an earlier one gave it its number
 
   bool is_mark() const { return !score; }

@@ -52,6 +52,9 @@ class Search(FeedTest):
         self.post("/api/runs/1/sightings/2", CONFIRM)
         first = read_sightings(self.seen / "0001")[0]
         self.assertEqual((first["title"][-2:], first["confirmed"]), (" 2", True), "at once")
+        wait_for(lambda: all("recording" in self.features()[title]["properties"]
+                             for title in known),
+                 "their places in a recording that began after they were first seen")
         self.feed.stop(signal.SIGKILL)
 
         self.fly()
