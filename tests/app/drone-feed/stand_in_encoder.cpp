@@ -4,6 +4,8 @@
 #include <gst/gst.h>
 #include <sys/stat.h>
 
+#include <initializer_list>
+
 namespace tpu::test {
 namespace {
 
