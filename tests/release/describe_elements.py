@@ -15,13 +15,13 @@ from gi.repository import GObject, Gst, GstVideo  # noqa: E402
 GREEN = "videotestsrc pattern=green num-buffers=1 ! video/x-raw,format=RGB,width=64,height=48"
 
 
-def describe_property(spec):
+def describe_property(element, spec):
     facts = {"type": GObject.type_fundamental(spec.value_type).name}
     default = getattr(spec, "default_value", None)
-    if isinstance(default, GObject.GEnum):
-        facts["default"] = default.value_nick
-        facts["nicks"] = {value.value_nick: number
-                          for number, value in type(default).__enum_values__.items()}
+    if facts["type"] == "GEnum":
+        values = type(element.get_property(spec.name)).__enum_values__
+        facts["default"] = values[default].value_nick
+        facts["nicks"] = {value.value_nick: number for number, value in values.items()}
     elif facts["type"] in ("gchararray", "gboolean") or hasattr(spec, "minimum"):
         facts["default"] = "" if default is None else default
     else:
@@ -45,8 +45,9 @@ def describe_pad(template):
 
 
 def describe_element(factory):
-    properties = factory.create(None).list_properties()
-    return {"properties": {spec.name: describe_property(spec) for spec in properties},
+    element = factory.create(None)
+    return {"properties": {spec.name: describe_property(element, spec)
+                           for spec in element.list_properties()},
             **{pad.name_template: describe_pad(pad) for pad in factory.get_static_pad_templates()}}
 
 

@@ -113,9 +113,12 @@ class Once(FeedTest):
         self.assertIn("Convert it to H.264", done.stderr)
 
     def test_a_rotated_video_is_turned_upright(self):
-        turned = self.folder / "turned.mov"
-        ffmpeg("-i", make_clip(self.folder / "clip.mp4", *H264, **SMALL), "-c", "copy",
-               "-metadata:s:v", "rotate=90", turned).check_returncode()
+        turned = make_clip(self.folder / "turned.mov", *H264, **SMALL)
+        # No flag sets the track's matrix in every version of ffmpeg.
+        upright, quarter = (struct.pack(">9i", a, b, 0, -b, a, 0, 0, 0, 1 << 30)
+                            for a, b in ((1 << 16, 0), (0, 1 << 16)))
+        before, _, after = turned.read_bytes().rpartition(upright)
+        turned.write_bytes(before + quarter + after)
         self.annotate(turned, "--style", "none", "--backend", "cpu")
         video = probe(self.output)
         self.assertEqual([video["width"], video["height"], "side_data_list" in video],

@@ -76,7 +76,7 @@ class Runs(PageTest):
         for one in features:
             self.assertEqual((geojson.parent / one["picture"]).read_bytes()[:2], b"\xff\xd8")
         [ground] = read("ogr2ogr", "-f", "CSV", "/vsistdout/", geojson, "-dialect", "SQLite",
-                        "-sql", f'SELECT SUM(ST_Area(geometry, 1)) AS area FROM "{geojson.stem}"')
+                        "-sql", "SELECT ST_Area(geometry, 1) AS area FROM search WHERE area_m2 > 0")
         self.assertAlmostEqual(float(ground["area"]), area, delta=0.02 * area)
         self.assertIn("POLYGON", output_of("ogrinfo", "-al", "-q", kml))
         for kind, path in (("kml", kml), ("gpx", gpx)):

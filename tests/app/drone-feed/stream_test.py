@@ -1,5 +1,6 @@
 """drone-feed's main job: a source in, and annotated H.264 out."""
 import signal
+import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -88,6 +89,9 @@ class Stream(FeedTest):
     def test_ffmpeg_is_loaded_only_for_a_file_that_needs_it(self):
         for name, needs_it in [("plain.y4m", False), ("rare.nut", True)]:
             with self.subTest(name):
+                if needs_it and subprocess.run(["gst-inspect-1.0", "avtype_nut"],
+                                               capture_output=True).returncode:
+                    self.skipTest("this GStreamer lets FFmpeg recognise no file")
                 codec = ["-c:v", "mjpeg"] if needs_it else ["-pix_fmt", "yuv420p"]
                 feed = self.start("--source", make_clip(self.folder / name, *codec, seconds=2))
                 wait_for(lambda: feed.counters()["captured"] > 0, "a frame")
