@@ -83,10 +83,10 @@ install_packages() {
     install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# One job for each core, but no more than the memory holds: a compiler takes up to 500 MB.
+# One job for each core, but no more than the memory holds: a compiler takes up to 1 GB.
 build_jobs() {
   local cores by_memory
   cores=$(nproc)
-  by_memory=$(awk '/^MemTotal/ { print int($2 / 500000) }' /proc/meminfo)
+  by_memory=$(awk '/^MemTotal/ { print int($2 / 1000000) }' /proc/meminfo)
   echo $((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))
 }
