@@ -8,6 +8,13 @@
 namespace tpu::feed {
 namespace {
 
+// GStreamer's macros for this make unaligned loads.
+int64_t big_endian(std::span<const uint8_t> bytes) {
+  int64_t number = 0;
+  for (const uint8_t byte : bytes) number = number << 8 | byte;
+  return number;
+}
+
 using Ticks = std::chrono::duration<int64_t, std::ratio<1, 90000>>;
 
 constexpr size_t kPacketBytes = 188, kLargestPicture = 32 << 20;
@@ -26,12 +33,12 @@ struct PictureHead {
 /// Of a PES packet, if it is of video and has a time.
 std::optional<PictureHead> picture_head(std::span<const uint8_t> pes) {
   constexpr size_t kFixedPart = 9, kTimeBytes = 5;
-  if (pes.size() < kFixedPart + kTimeBytes || GST_READ_UINT32_BE(pes.data()) >> 4 != 0x1e ||
+  if (pes.size() < kFixedPart + kTimeBytes || big_endian(pes.first(4)) >> 4 != 0x1e ||
       !(pes[7] & 0x80) || kFixedPart + pes[8] > pes.size()) {
     return std::nullopt;
   }
-  return PictureHead{int64_t{pes[9] >> 1 & 7} << 30 | GST_READ_UINT16_BE(&pes[10]) >> 1 << 15 |
-                         GST_READ_UINT16_BE(&pes[12]) >> 1,
+  return PictureHead{int64_t{pes[9] >> 1 & 7} << 30 | big_endian(pes.subspan(10, 2)) >> 1 << 15 |
+                         big_endian(pes.subspan(12, 2)) >> 1,
                      kFixedPart + pes[8]};
 }
 
@@ -69,7 +76,7 @@ auto SegmentPictures::next() -> std::optional<Picture> {
       partial_.reset();
       continue;
     }
-    const int stream = GST_READ_UINT16_BE(&packet[1]) & 0x1fff;
+    const int stream = big_endian(std::span(packet).subspan(1, 2)) & 0x1fff;
     if (stream != stream_.value_or(stream)) continue;
     const auto payload = std::span<const uint8_t>(packet).subspan(start);
     if (const auto head = packet[1] & 0x40 ? picture_head(payload) : std::nullopt) {
