@@ -2,6 +2,7 @@
 
 #include "app/common/json.h"
 #include "app/drone-feed/base/loop.h"
+#include "app/drone-feed/search/wording.h"
 #include "app/drone-feed/web/api.h"
 #include "tpuinfer/error.h"
 
@@ -28,13 +29,12 @@ Reply file_reply(std::shared_ptr<OpenFile> file, const std::string& name,
 std::string refusal_page(const Reply& reply) {
   const Json body = Json::parse(reply.body, nullptr, false);
   const std::string reason = body.is_object() ? body.value("error", "") : "";
-  const Owned<char> escaped(g_markup_escape_text(reason.c_str(), -1));
   return concat(
       R"(<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">)"
       "<title>drone-feed</title><style>body{font:1.2rem system-ui,sans-serif;margin:1.5rem}"
       "a{display:inline-block;padding:.8rem;border:2px solid;border-radius:.6rem}</style><h1>",
       reply.status == 401 ? "This page needs its password" : "That did not work",
-      "</h1><p>drone-feed says: ", escaped.get(), R"(.<p><a href="">Try again</a>)");
+      "</h1><p>drone-feed says: ", markup(reason), R"(.<p><a href="">Try again</a>)");
 }
 
 Reply reply_of(const std::function<Reply()>& make) {
